@@ -1,0 +1,96 @@
+// Package incident decides what is a problem, which thread it belongs to, and what is news. It does no I/O and takes
+// the time as an argument.
+package incident
+
+import (
+	"context"
+	"time"
+
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+)
+
+// Class is a sort of problem. One subject has at most one concern of each class, all in one thread.
+type Class string
+
+// The classes.
+const (
+	Failing    Class = "failing"    // not ready, stalled or failed
+	Crashing   Class = "crashing"   // a crash loop after a deploy that succeeded
+	Pending    Class = "pending"    // a plain Helm release that is running or abandoned
+	Replaced   Class = "replaced"   // a workload that was deleted and created again
+	Slow       Class = "slow"       // a deploy far past its baseline
+	Creeping   Class = "creeping"   // a baseline that has doubled
+	Unreadable Class = "unreadable" // a Helm record that is corrupt or too large
+)
+
+// Report is a detector's present view of one concern. Reports are level-based: repeating one changes nothing, and a
+// changed one edits the card. So keep running clocks out of its texts. Every text in it is redacted already.
+type Report struct {
+	Subject snapshot.Ref
+	Class   Class
+	// Headline follows the subject's name in the card's title, such as "is deploying slowly".
+	Headline    string
+	Explanation snapshot.Explanation
+	// News is replied in the thread, once for each key. A report that opens or reopens a thread has its news told by
+	// the card.
+	News []News
+	// Ending, when set, ends the concern, and is the closing reply. The card takes the report's explanation if it has
+	// findings. An ending for a concern that is not open does nothing, unless Announce is set.
+	Ending string
+	// Announce opens a thread for a concern that was over before it could be reported.
+	Announce bool
+	// ReopenWithin replaces incidents.reopenWithin as the time in which a repeat goes to the earlier thread.
+	ReopenWithin time.Duration
+}
+
+// News is a reply in a thread. Code is preformatted, and may be empty.
+type News struct{ Key, Text, Code string }
+
+// Sighting is what an Examiner is shown.
+type Sighting struct {
+	// Object is the current state, or with Gone the last one.
+	Object *snapshot.Object
+	Gone   bool
+	// Initial is set the first time that an object which was there when the bot started is shown.
+	Initial bool
+	// Workloads are the cached workloads that the release owns.
+	Workloads []*snapshot.Object
+	// Open holds the subject's open concerns, which outlive a restart.
+	Open []api.Concern
+	// Maintenance is set while the object's namespace or cluster is snoozed.
+	Maintenance bool
+	Now         time.Time
+}
+
+// IsOpen reports whether the subject has an open concern of the class.
+func (s Sighting) IsOpen(class Class) bool {
+	for _, concern := range s.Open {
+		if Class(concern.Class) == class {
+			return true
+		}
+	}
+	return false
+}
+
+// Verdict is an Examiner's answer.
+type Verdict struct {
+	Reports []Report
+	// Again asks for another look after this long, even if nothing changes. Zero asks for none.
+	Again time.Duration
+}
+
+// Examiner is a detector that may read the cluster. The engine calls it off its own loop, never twice at once for one
+// object: at the start, when a Flux object, a plain Helm release or one of its workloads changes, and when Again has
+// passed. Quick changes may be merged, and an error is retried. It must send no request for an object at rest.
+// The engine itself closes the concerns of a subject that is deleted, suspended or excluded.
+type Examiner interface {
+	Examine(ctx context.Context, sighting Sighting) (Verdict, error)
+}
+
+// Observer is a detector that must see every change of a workload, in order. It runs on the engine's loop, so it
+// does no I/O. Tick is called about once a second.
+type Observer interface {
+	Observe(change snapshot.Change, now time.Time) []Report
+	Tick(now time.Time) []Report
+}

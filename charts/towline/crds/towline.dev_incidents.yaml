@@ -1,0 +1,214 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: incidents.towline.dev
+spec:
+  group: towline.dev
+  names:
+    kind: Incident
+    listKind: IncidentList
+    plural: incidents
+    singular: incident
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.state
+      name: State
+      type: string
+    - jsonPath: .spec.subject.cluster
+      name: Cluster
+      type: string
+    - jsonPath: .spec.subject.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.subject.namespace
+      name: In
+      type: string
+    - jsonPath: .spec.subject.name
+      name: Object
+      type: string
+    - jsonPath: .spec.concerns[0].findings[0].cause
+      name: Cause
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Incident is one problem and its Slack thread, with the messages
+          that are still to be sent.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: IncidentSpec is the content of an Incident.
+            properties:
+              blockCount:
+                type: integer
+              blocks:
+                description: Blocks are the objects that wait for the subject. BlockCount
+                  counts also those past the list's limit.
+                items:
+                  description: ObjectRef names an object in a cluster. Kind is "Helm"
+                    for a release made by the helm command.
+                  properties:
+                    cluster:
+                      type: string
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+              closed:
+                format: date-time
+                type: string
+              concerns:
+                description: Concerns are what is or was wrong with the subject, gravest
+                  first.
+                items:
+                  description: Concern is one thing that is wrong with a subject.
+                    A slow upgrade that goes on to fail has two, in one thread.
+                  properties:
+                    class:
+                      type: string
+                    ended:
+                      description: Ended is set once the concern is over.
+                      format: date-time
+                      type: string
+                    excerpts:
+                      items:
+                        description: Labelled is a piece of text with a label.
+                        properties:
+                          label:
+                            type: string
+                          text:
+                            type: string
+                        required:
+                        - label
+                        - text
+                        type: object
+                      maxItems: 4
+                      type: array
+                    facts:
+                      items:
+                        description: Labelled is a piece of text with a label.
+                        properties:
+                          label:
+                            type: string
+                          text:
+                            type: string
+                        required:
+                        - label
+                        - text
+                        type: object
+                      maxItems: 10
+                      type: array
+                    findings:
+                      items:
+                        description: Finding is one explanation of a problem.
+                        properties:
+                          advice:
+                            type: string
+                          cause:
+                            type: string
+                          evidence:
+                            items:
+                              type: string
+                            maxItems: 10
+                            type: array
+                          object:
+                            type: string
+                          resetHelps:
+                            type: boolean
+                          summary:
+                            type: string
+                        required:
+                        - cause
+                        type: object
+                      maxItems: 5
+                      type: array
+                    headline:
+                      description: Headline follows the subject's name in the card's
+                        title.
+                      type: string
+                    opened:
+                      format: date-time
+                      type: string
+                  required:
+                  - class
+                  - headline
+                  - opened
+                  type: object
+                maxItems: 8
+                type: array
+              opened:
+                description: Opened is when the incident last opened.
+                format: date-time
+                type: string
+              state:
+                description: IncidentState says whether an incident is open, and otherwise
+                  how it ended.
+                type: string
+              subject:
+                description: ObjectRef names an object in a cluster. Kind is "Helm"
+                  for a release made by the helm command.
+                properties:
+                  cluster:
+                    type: string
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              thread:
+                description: Thread is where an incident is told.
+                properties:
+                  card:
+                    description: Card is the ts of the thread's first message, once
+                      Slack has it.
+                    type: string
+                  channel:
+                    type: string
+                type: object
+            required:
+            - opened
+            - state
+            - subject
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,73 @@
+package commands
+
+import (
+	"context"
+	"time"
+
+	"towline/internal/message"
+)
+
+// Way is how a command came in.
+type Way string
+
+// The ways in.
+const (
+	Slash    Way = "slash"
+	Reply    Way = "reply" // in a thread, without a mention: it may be mere conversation
+	Mention  Way = "mention"
+	Button   Way = "button"
+	Terminal Way = "terminal"
+)
+
+// Invocation is one command as a chat front end received it.
+type Invocation struct {
+	// Key is the same each time that Slack delivers the same command.
+	Key string
+	// Text has Slack's own encoding undone (links, entities, the bot's mention), and is otherwise as typed.
+	Text string
+	Way  Way
+	// UserID is the Slack user, not yet looked up.
+	UserID string
+	// Place is where it was typed or clicked. A slash command has no thread.
+	Place message.Place
+	// Age is how long ago it was typed, which is long for one delivered after an outage.
+	Age time.Duration
+	// Responder answers it.
+	Responder Responder
+}
+
+// Audience is who sees an answer.
+type Audience int
+
+// The audiences.
+const (
+	// Usual is the thread for a reply, a mention or a button, and the asker alone for a slash command.
+	Usual Audience = iota
+	Asker
+	Everyone
+)
+
+// Responder carries answers back the way that a command came.
+type Responder interface {
+	Respond(ctx context.Context, to Audience, document message.Document) error
+}
+
+// Handler runs invocations. Handle blocks until the command has ended, and answers its own failures.
+type Handler interface {
+	Handle(ctx context.Context, invocation Invocation)
+}
+
+// Person is what Slack says of a user.
+type Person struct {
+	ID, Name string
+	// Email is set only where Slack has it confirmed.
+	Email string
+	// Groups holds the IDs of the person's user groups, among those that the configuration lists.
+	Groups                            []string
+	Guest, Bot, Outsider, Deactivated bool
+}
+
+// Directory looks people up, afresh on each call.
+type Directory interface {
+	Person(ctx context.Context, userID string) (Person, error)
+}

@@ -1,0 +1,131 @@
+package snapshot
+
+import (
+	"errors"
+	"time"
+)
+
+// ErrNotFound means that the cluster answered, and the object is not there.
+var ErrNotFound = errors.New("not found")
+
+// Object is what decisions read of a Flux object, a plain Helm release or a workload. It holds no values and no
+// manifests, so thousands fit in memory. It is shared between goroutines: never change one, copy it.
+//
+// Condition messages are as the controller wrote them and may hold secrets.
+type Object struct {
+	Ref
+	APIVersion         string
+	UID                string
+	Generation         int64
+	ObservedGeneration int64
+	Deleting           bool
+	Finalizers         []string
+	Labels             map[string]string
+	// Annotations holds only those under towline.dev/ and reconcile.fluxcd.io/.
+	Annotations map[string]string
+	Conditions  []Condition
+
+	Suspended bool
+	Interval  time.Duration
+	// Timeout has Flux's default filled in. It is zero where it is unknown, as for a plain Helm release.
+	Timeout time.Duration
+	// Source is what the object is built from: for a HelmRelease with spec.chart, its generated HelmChart.
+	Source    Ref
+	DependsOn []Ref
+	// Owner is the release that applied this object, by its labels.
+	Owner Ref
+	// Remote is set where spec.kubeConfig sends the release to another cluster.
+	Remote  bool
+	Handled Handled
+
+	Helm      *HelmState      // HelmRelease and PlainHelm
+	Kustomize *KustomizeState // Kustomization
+	Artifact  *SourceState    // sources
+	Workload  *WorkloadState  // workloads
+}
+
+// Handled holds the last request tokens that the controller has seen.
+type Handled struct{ Reconcile, Reset, Force string }
+
+// Condition is one status condition.
+type Condition struct {
+	Type, Status, Reason, Message string
+	ObservedGeneration            int64
+	Since                         time.Time
+}
+
+// True reports whether the condition is present and holds.
+func (c Condition) True() bool { return c.Status == "True" }
+
+// False reports whether the condition is present and does not hold.
+func (c Condition) False() bool { return c.Status == "False" }
+
+// Flux's condition types.
+const (
+	Ready       = "Ready"
+	Reconciling = "Reconciling"
+	Stalled     = "Stalled"
+	Released    = "Released"
+	Remediated  = "Remediated"
+	TestSuccess = "TestSuccess"
+	Healthy     = "Healthy"
+	FetchFailed = "FetchFailed"
+	Drifted     = "Drifted"
+)
+
+// Condition returns the condition of that type, or the zero Condition.
+func (o *Object) Condition(conditionType string) Condition {
+	for _, c := range o.Conditions {
+		if c.Type == conditionType {
+			return c
+		}
+	}
+	return Condition{}
+}
+
+// SourceState is what a source points at and what it last fetched.
+type SourceState struct {
+	// URL is spec.url or a Bucket's endpoint, without credentials.
+	URL string
+	// Static marks an OCI HelmRepository, which has no status and is never reconciled.
+	Static bool
+	// Revision is empty while the source holds no artifact.
+	Revision       string
+	OriginRevision string
+}
+
+// KustomizeState is the part of a Kustomization that decisions read.
+type KustomizeState struct {
+	AppliedRevision, AttemptedRevision, OriginRevision string
+	RetryInterval                                      time.Duration
+	// Waits is set where wait or healthChecks make a pass wait for its objects.
+	Waits bool
+	// History is newest first.
+	History []KustomizePass
+}
+
+// KustomizePass is an entry of a Kustomization's status.history. First and Last are the ends of passes.
+type KustomizePass struct {
+	Digest, Status, Revision string
+	First, Last              time.Time
+	Duration                 time.Duration
+	Total                    int64
+}
+
+// WorkloadState is how much of a workload is serving.
+type WorkloadState struct {
+	Desired, Available, Updated int32
+	// Manager is the field manager that owns the workload's pod template.
+	Manager string
+}
+
+// Change is one thing that a watch saw.
+type Change struct {
+	Ref Ref
+	// Object is the state after the change. For a deletion it is the last known state.
+	Object  *Object
+	Deleted bool
+	// Spec is a workload's spec as JSON, unredacted. It travels with the change and is never cached. It is empty
+	// where the change was learnt from a list.
+	Spec []byte
+}
