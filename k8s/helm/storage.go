@@ -1,0 +1,128 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"towline/internal/snapshot"
+	"towline/k8s/cluster"
+)
+
+// FluxWriter is the field manager of the records that Flux writes.
+const FluxWriter = "helm-controller"
+
+// helm-controller puts these labels on every object of a manifest, after the chart and the post-renderers had their say.
+const (
+	originName      = "helm.toolkit.fluxcd.io/name"
+	originNamespace = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// SecretName is the name of the Secret that holds a revision.
+func SecretName(release string, revision int) string {
+	return "sh.helm.release.v1." + release + ".v" + strconv.Itoa(revision)
+}
+
+// Revisions lists a release's stored revisions, newest first, from the Secrets' metadata. For a HelmRelease that keeps
+// its records in another namespace it also opens the newest, to see that they are its own.
+func Revisions(ctx context.Context, conn *cluster.Connection, object *snapshot.Object) ([]snapshot.Revision, error) {
+	if err := located(object); err != nil {
+		return nil, err
+	}
+	selector, err := labels.ValidatedSelectorFromSet(labels.Set{"owner": "helm", "name": object.Helm.ReleaseName})
+	if err != nil {
+		return nil, fmt.Errorf("%s has no valid release name: %w", object.Ref, snapshot.ErrNotFound)
+	}
+	secrets, err := conn.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).
+		Namespace(object.Helm.StorageNamespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return nil, fmt.Errorf("listing the Helm records of %s: %w", object.Ref, err)
+	}
+	var revisions []snapshot.Revision
+	for i := range secrets.Items {
+		secret := &secrets.Items[i]
+		number, err := strconv.Atoi(secret.Labels["version"])
+		if err != nil || secret.Name != SecretName(object.Helm.ReleaseName, number) {
+			continue
+		}
+		_, written := LastWrite(secret)
+		revisions = append(revisions, snapshot.Revision{Number: number, Status: snapshot.RecordStatus(secret.Labels["status"]), Written: written})
+	}
+	slices.SortFunc(revisions, func(a, b snapshot.Revision) int { return cmp.Compare(b.Number, a.Number) })
+	if len(revisions) > 0 && object.Helm.StorageNamespace != object.Namespace {
+		if _, err := Read(ctx, conn, object, revisions[0].Number); err != nil && !errors.Is(err, snapshot.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return revisions, nil
+}
+
+// Read opens one revision of a release. A record that is not that release's own is ErrForeign.
+func Read(ctx context.Context, conn *cluster.Connection, object *snapshot.Object, revision int) (*snapshot.Record, error) {
+	if err := located(object); err != nil {
+		return nil, err
+	}
+	secret, err := conn.Core.CoreV1().Secrets(object.Helm.StorageNamespace).
+		Get(ctx, SecretName(object.Helm.ReleaseName, revision), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && secret.Type != SecretType {
+		return nil, fmt.Errorf("revision %d of %s: %w", revision, object.Ref, snapshot.ErrNotFound)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading revision %d of %s: %w", revision, object.Ref, err)
+	}
+	record, err := Decode(secret)
+	if err != nil {
+		return nil, err
+	}
+	if !Belongs(record, object) {
+		return nil, fmt.Errorf("revision %d of %s: %w", revision, object.Ref, ErrForeign)
+	}
+	return record, nil
+}
+
+// Belongs reports whether a record from the release's storage namespace is its own. Whoever may write a HelmRelease can
+// name any storage namespace and release, in its status too, so only the record's own content proves it.
+func Belongs(record *snapshot.Record, object *snapshot.Object) bool {
+	if object.Helm == nil || record.Name != object.Helm.ReleaseName {
+		return false
+	}
+	namespace, name := origin(record)
+	switch {
+	case object.Kind == snapshot.PlainHelm:
+		return name == "" && record.Writer != FluxWriter
+	case name != "":
+		return name == object.Name && namespace == object.Namespace
+	default:
+		// An empty manifest, or one from before Flux took the release over, names nobody.
+		return object.Helm.StorageNamespace == object.Namespace && len(object.Helm.History) > 0
+	}
+}
+
+// origin names the HelmRelease for which a record was rendered, if any.
+func origin(record *snapshot.Record) (namespace, name string) {
+	for object, err := range objectsIn(record.Manifest) {
+		if err == nil {
+			return object.GetLabels()[originNamespace], object.GetLabels()[originName]
+		}
+	}
+	return "", ""
+}
+
+func located(object *snapshot.Object) error {
+	switch {
+	case object.Remote:
+		return fmt.Errorf("%s: %w", object.Ref, ErrRemote)
+	case object.Helm == nil || object.Helm.ReleaseName == "" || object.Helm.StorageNamespace == "":
+		return fmt.Errorf("%s has no Helm records: %w", object.Ref, snapshot.ErrNotFound)
+	default:
+		return nil
+	}
+}
