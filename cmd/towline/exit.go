@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"towline/bot/terminal"
+	"towline/internal/message"
+	"towline/internal/suggest"
+)
+
+// exitStatus is an error that the command has already told of, so only the status is left to give.
+type exitStatus int
+
+const (
+	statusDone     exitStatus = 0
+	statusFailed   exitStatus = 1
+	statusBadInput exitStatus = 2
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// inputError is a fault in what the person typed or wrote.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// badInput makes an error end the process with status 2.
+func badInput(err error) error { return inputError{err} }
+
+// execute runs the command line, prints an error as one line, and gives the exit status.
+func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	started := false
+	noteStart(root, &started)
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return int(statusDone)
+	}
+	if status, told := errors.AsType[exitStatus](err); told {
+		return int(status)
+	}
+	const longestLine = 2000
+	root.PrintErrln("towline:", message.Shorten(terminal.Line(err.Error()), longestLine))
+	if _, bad := errors.AsType[inputError](err); bad || !started {
+		return int(statusBadInput)
+	}
+	return int(statusFailed)
+}
+
+// noteStart tells a command's own errors from those that cobra finds in its flags and arguments beforehand.
+func noteStart(command *cobra.Command, started *bool) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(command *cobra.Command, args []string) error {
+			*started = true
+			return run(command, args)
+		}
+	}
+	for _, child := range command.Commands() {
+		noteStart(child, started)
+	}
+}
+
+func refuseUnknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, command := range root.Commands() {
+		if !command.Hidden {
+			names = append(append(names, command.Name()), command.Aliases...)
+		}
+	}
+	if nearest, found := suggest.Nearest(args[0], names); found {
+		return fmt.Errorf("there is no command %q; did you mean %q?", args[0], nearest)
+	}
+	return fmt.Errorf(`there is no command %q; "towline help" lists them`, args[0])
+}
+
+func explainFlag(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if nearest, found := suggest.Nearest(unknown.GetSpecifiedName(), names); found && unknown.GetSpecifiedShortnames() == "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return fmt.Errorf(`%w; see "%s --help"`, err, strings.TrimSpace(command.CommandPath()))
+}

@@ -1,0 +1,40 @@
+package config
+
+import (
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"towline/internal/snapshot"
+)
+
+// Includes reports whether Towline reports on an object.
+func (w Watch) Includes(object *snapshot.Object) bool {
+	return !strings.EqualFold(object.Annotations[snapshot.IgnoreAnnotation], "true") &&
+		w.IncludesNamespace(object.Namespace) && selects(w.Selector, object.Labels)
+}
+
+// IncludesNamespace reports whether Towline reports on anything in a namespace.
+func (w Watch) IncludesNamespace(namespace string) bool {
+	return Matches(w.Namespaces, namespace) && (len(w.ExcludeNamespaces) == 0 || !Matches(w.ExcludeNamespaces, namespace))
+}
+
+// selectors holds the file's few selectors, parsed, by their text.
+var selectors sync.Map
+
+func selects(selector string, set labels.Set) bool {
+	if selector == "" {
+		return true
+	}
+	cached, _ := selectors.Load(selector)
+	parsed, found := cached.(labels.Selector)
+	if !found {
+		var err error
+		if parsed, err = labels.Parse(selector); err != nil {
+			return false // selectors are checked when the file is loaded
+		}
+		selectors.Store(selector, parsed)
+	}
+	return parsed.Matches(set)
+}

@@ -1,0 +1,131 @@
+package metrics
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/clock"
+
+	"towline/internal/snapshot"
+)
+
+// IncidentGroup is what open incidents are counted by.
+type IncidentGroup struct {
+	Cluster string
+	Impact  snapshot.Impact
+}
+
+// levels holds present values, and makes gauges of them when Prometheus asks.
+type levels struct {
+	clock clock.PassiveClock
+
+	mutex        sync.Mutex
+	leading      bool
+	baselines    map[snapshot.Ref]time.Duration
+	incidents    map[IncidentGroup]int
+	reachable    map[string]bool
+	waiting      int
+	waitingSince time.Time
+}
+
+func (m *Metrics) set(change func(*levels)) {
+	if m == nil {
+		return
+	}
+	m.levels.mutex.Lock()
+	defer m.levels.mutex.Unlock()
+	change(m.levels)
+}
+
+// Baseline records a release's usual deploy time. Zero forgets the release.
+func (m *Metrics) Baseline(release snapshot.Ref, usual time.Duration) {
+	m.set(func(l *levels) {
+		if usual > 0 {
+			l.baselines[release] = usual
+		} else {
+			delete(l.baselines, release)
+		}
+	})
+}
+
+// OpenIncidents replaces the counts of open incidents.
+func (m *Metrics) OpenIncidents(counts map[IncidentGroup]int) {
+	merged := map[IncidentGroup]int{}
+	for group, count := range counts {
+		merged[IncidentGroup{group.Cluster, cmp.Or(group.Impact, snapshot.ImpactUnknown)}] += count
+	}
+	m.set(func(l *levels) { l.incidents = merged })
+}
+
+// Undelivered records how many messages wait, and since when the oldest has. Its age grows without further calls, so
+// an outbox that hangs still shows.
+func (m *Metrics) Undelivered(count int, oldest time.Time) {
+	m.set(func(l *levels) { l.waiting, l.waitingSince = count, oldest })
+}
+
+// Reachable records whether a cluster's API server answers.
+func (m *Metrics) Reachable(cluster string, answers bool) {
+	m.set(func(l *levels) { l.reachable[cluster] = answers })
+}
+
+// Leading records whether this replica is at work. One that steps down forgets its levels, which are now another's to
+// report.
+func (m *Metrics) Leading(leading bool) {
+	m.set(func(l *levels) {
+		if l.leading = leading; !leading {
+			clear(l.baselines)
+			clear(l.reachable)
+			l.incidents, l.waiting = nil, 0
+		}
+	})
+}
+
+// Describe sends nothing, as the series come and go.
+func (*levels) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (l *levels) Collect(out chan<- prometheus.Metric) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	out <- leader.gauge(oneIf(l.leading))
+	for cluster, answers := range l.reachable {
+		out <- reachable.gauge(oneIf(answers), cluster)
+	}
+	for group, count := range l.incidents {
+		out <- openIncidents.gauge(float64(count), group.Cluster, string(group.Impact))
+	}
+	var waited time.Duration
+	if l.waiting > 0 && !l.waitingSince.IsZero() {
+		waited = max(0, l.clock.Since(l.waitingSince))
+	}
+	out <- undelivered.gauge(float64(l.waiting))
+	out <- undeliveredAge.gauge(waited.Seconds())
+	l.collectBaselines(out)
+}
+
+func (l *levels) collectBaselines(out chan<- prometheus.Metric) {
+	slowestFirst := slices.SortedFunc(maps.Keys(l.baselines), func(a, b snapshot.Ref) int {
+		return cmp.Or(cmp.Compare(l.baselines[b], l.baselines[a]), snapshot.CompareRefs(a, b))
+	})
+	counts := map[string]int{}
+	for rank, release := range slowestFirst {
+		counts[release.Cluster]++
+		if rank < mostBaselines {
+			out <- baselineTime.gauge(l.baselines[release].Seconds(), release.Cluster, string(release.Kind), release.Namespace, release.Name)
+		}
+	}
+	for cluster, count := range counts {
+		out <- baselineCount.gauge(float64(count), cluster)
+	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
