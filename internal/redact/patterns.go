@@ -1,0 +1,110 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// span is a stretch of text to hide.
+type span struct{ start, end int }
+
+// A shape is a secret that can be told by its looks. Its first group is hidden, or else the whole match. The hints
+// spare most text the expression.
+type shape struct {
+	hints      []string
+	expression *regexp.Regexp
+}
+
+func newShape(hints, expression string) shape {
+	return shape{strings.Split(hints, "|"), regexp.MustCompile(expression)}
+}
+
+var shapes = []shape{
+	newShape("PRIVATE KEY", `(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)`),
+	newShape("eyJ", `eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`),
+	newShape("xox|xapp-", `\b(?:xox[a-z]|xapp)-[\w-]{8,}`),
+	newShape("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|npm_|hvs.", `\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hvs\.)[\w-]{20,}`),
+	newShape("AKIA|ASIA|AIza", `\b(?:A[KS]IA[A-Z0-9]{16}|AIza[\w-]{35})`),
+	newShape("k_live_|k_test_|AGE-SECRET", `\b(?:[sr]k_(?:live|test)_|AGE-SECRET-KEY-)\w{10,}`),
+	newShape("hooks.slack.com/|/webhook", `(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|office\.com/webhook\w*)/([\w/@-]+)`),
+	newShape("$2a$|$2b$|$2y$|$apr1$", `\$(?:2[aby]|apr1)\$[\w./$]{20,}`),
+	newShape("earer |Basic ", `\b(?:[Bb]earer|Basic) ([\w.~+/-]*[0-9A-Z=][\w.~+/=-]{5,}|[\w.~+/-]{6,}[0-9A-Z=][\w.~+/=-]*)`),
+	newShape("uthorization:", `uthorization: *(?:[Bb]earer|Basic|[Tt]oken) ([^\s"']+)`),
+	newShape("@tcp(|@unix(", `[\w.-]+:(\S+)@(?:tcp|unix)\(`),
+	newShape("sig=|ignature=|key=|code=|auth=", `[?&](?:sig|[\w-]*[Ss]ignature|key|code|auth)=([^\s&"']+)`),
+	// YAML and --set errors quote a piece of their input, which no longer matches the whole secret.
+	newShape("cannot unmarshal !!", "cannot unmarshal !!\\w+ `([^`]*\\.\\.\\.)`"),
+	newShape("Secret chart values reference", `Secret chart values reference '[^']*' with key '[^']*': [^"\n]*"(.*)"`),
+}
+
+var (
+	userinfo = regexp.MustCompile(`://([^\s/:@"]*:[^\s"]*|[^\s/@"]+)@`)
+	hostPort = regexp.MustCompile(`^[^:]*:\d+(?:[/,]|$)`)
+	// namedValue is an environment variable as JSON, YAML or Go print it.
+	namedValue = regexp.MustCompile(`\b[Nn]ame\\?"?: ?\\?"?([\w.-]+)\\?"?[,\s]+\\?"?[Vv]alue\\?"?: ?`)
+	spacedFlag = regexp.MustCompile(`(?:^|[\s"'\[])--([\w.-]+)(?: +|", ?|\n *- )`)
+)
+
+// patternSpans finds what looks secret without knowing any secret.
+func patternSpans(text string) []span {
+	var found []span
+	for _, s := range shapes {
+		if !slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+			continue
+		}
+		for _, match := range s.expression.FindAllStringSubmatchIndex(text, -1) {
+			found = append(found, span{match[len(match)-2], match[len(match)-1]})
+		}
+	}
+	for _, match := range userinfo.FindAllStringSubmatchIndex(text, -1) {
+		if user := text[match[2]:match[3]]; user != "git" && !(hostPort.MatchString(user) && strings.Contains(user, "/")) {
+			found = append(found, span{match[2], match[3]})
+		}
+	}
+	if strings.Contains(text, "alue") {
+		found = append(found, valuesAfter(namedValue, text)...)
+	}
+	if strings.Contains(text, "--") {
+		found = append(found, valuesAfter(spacedFlag, text)...)
+	}
+	for a := range assignments(text) {
+		if a.looksSecret(text) {
+			found = append(found, a.value)
+		}
+	}
+	return found
+}
+
+// valuesAfter finds the value that follows each match whose group is a secret-looking name.
+func valuesAfter(name *regexp.Regexp, text string) []span {
+	var found []span
+	for _, match := range name.FindAllStringSubmatchIndex(text, -1) {
+		if !SecretKey(text[match[2]:match[3]]) {
+			continue
+		}
+		if value, _ := valueAt(text, match[1]); value.end > value.start && text[value.start] != '-' {
+			found = append(found, value)
+		}
+	}
+	return found
+}
+
+// hide replaces the spans, which may overlap.
+func hide(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	var out strings.Builder
+	done := 0
+	for i, s := range spans {
+		if i == 0 || s.start > done {
+			out.WriteString(text[done:s.start])
+			out.WriteString(Mark)
+		}
+		done = max(done, s.end)
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}

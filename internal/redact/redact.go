@@ -1,0 +1,125 @@
+// Package redact is the one step between what a cluster holds and what Towline shows, logs or stores.
+package redact
+
+import (
+	"maps"
+	"strings"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+)
+
+// Mark stands where a secret was.
+const Mark = "[redacted]"
+
+// Withheld stands for a log that cannot be checked.
+const Withheld = "(log withheld: this release takes values from a Secret that Towline cannot read, so it cannot hide them)"
+
+// Text hides what looks secret: credentials in URLs, values of secret-looking keys, and well-known kinds of token.
+func Text(text string) string { return (*Redactor)(nil).Text(text) }
+
+// Redactor hides what looks secret and what is known to be. A nil Redactor knows no secrets. Once filled, it may be
+// used from many goroutines.
+type Redactor struct {
+	// keys holds each secret with the keys that it goes by, and forms its spellings by their first bytes.
+	keys  map[string][]string
+	forms map[string][]form
+	// names are the names of objects, which are never secret.
+	names wordSet
+	// public holds the values whose origin is known, by path, and publicKeys their keys by value.
+	public     map[string][]string
+	publicKeys map[string][]string
+	distrust   Distrust
+	blind      bool
+}
+
+// New returns a Redactor that knows no secrets yet.
+func New() *Redactor {
+	return &Redactor{keys: map[string][]string{}, forms: map[string][]form{}, names: wordSet{},
+		public: map[string][]string{}, publicKeys: map[string][]string{}}
+}
+
+// Clone returns a copy that can learn more without changing the original.
+func (r *Redactor) Clone() *Redactor {
+	if r == nil {
+		return New()
+	}
+	return &Redactor{keys: maps.Clone(r.keys), forms: maps.Clone(r.forms), names: maps.Clone(r.names),
+		public: maps.Clone(r.public), publicKeys: maps.Clone(r.publicKeys), distrust: r.distrust, blind: r.blind}
+}
+
+// AddNames notes the names of objects, so that a secret which equals one does not blank it.
+func (r *Redactor) AddNames(names ...string) {
+	for _, name := range names {
+		r.names[name] = true
+		for part := range strings.SplitSeq(name, "-") {
+			r.names[part] = true
+		}
+	}
+}
+
+// FailClosed notes that there are secrets which could not be read. From then on, all that could be one is hidden.
+func (r *Redactor) FailClosed() { r.blind, r.distrust = true, Untraced }
+
+// Blind reports whether there are secrets which could not be read.
+func (r *Redactor) Blind() bool { return r != nil && r.blind }
+
+// Text hides the secrets in a message.
+func (r *Redactor) Text(text string) string {
+	spans := r.spans(text, 0)
+	if r.Blind() {
+		spans = append(spans, r.suspectSpans(text)...)
+	}
+	return hide(text, spans)
+}
+
+// Log hides the secrets in a program's output. That has no form to go by, so it is withheld where secrets are unknown.
+func (r *Redactor) Log(text string) string {
+	if r.Blind() && text != "" {
+		return Withheld
+	}
+	return r.Text(text)
+}
+
+func (r *Redactor) spans(text string, depth int) []span {
+	found := append(patternSpans(text), r.encodedSpans(text, depth)...)
+	if r != nil {
+		found = append(append(found, r.knownSpans(text)...), r.keyedSpans(text)...)
+	}
+	return found
+}
+
+// Document hides the secrets in every text of a message.
+func (r *Redactor) Document(document message.Document) message.Document {
+	return document.MapText(r.Text)
+}
+
+// Explanation hides the secrets in every text of an explanation.
+func (r *Redactor) Explanation(e snapshot.Explanation) snapshot.Explanation {
+	e.ImpactText, e.BlockerCleared = r.Text(e.ImpactText), r.Text(e.BlockerCleared)
+	if len(r.spans(e.CommitURL, 0)) > 0 {
+		e.CommitURL = ""
+	}
+	e.Findings = each(e.Findings, r.Finding)
+	e.Facts = each(e.Facts, func(f snapshot.Fact) snapshot.Fact {
+		return snapshot.Fact{Label: r.Text(f.Label), Text: r.Text(f.Text)}
+	})
+	e.Excerpts = each(e.Excerpts, func(x snapshot.Excerpt) snapshot.Excerpt {
+		return snapshot.Excerpt{Label: r.Text(x.Label), Text: r.Text(x.Text)}
+	})
+	return e
+}
+
+// Finding hides the secrets in every text of a finding.
+func (r *Redactor) Finding(f snapshot.Finding) snapshot.Finding {
+	f.Summary, f.Advice, f.Evidence = r.Text(f.Summary), r.Text(f.Advice), each(f.Evidence, r.Text)
+	return f
+}
+
+func each[T any](items []T, change func(T) T) []T {
+	changed := items[:0:0]
+	for _, item := range items {
+		changed = append(changed, change(item))
+	}
+	return changed
+}

@@ -1,0 +1,260 @@
+package redact
+
+import (
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"towline/internal/snapshot"
+)
+
+// Distrust says which of a revision's values count as secret for want of a known origin.
+type Distrust int
+
+const (
+	// ByLooks is for a release that takes nothing from a Secret.
+	ByLooks Distrust = iota
+	// Substituted is for a release whose spec is filled in from a Secret. An earlier value is secret where the spec
+	// now has a secret, or nothing.
+	Substituted
+	// Untraced is for a release whose valuesFrom names a Secret. Every value is secret that is not in the spec or in a
+	// ConfigMap now.
+	Untraced
+)
+
+// Distrust raises the level of distrust. Call it before adding records.
+func (r *Redactor) Distrust(level Distrust) { r.distrust = max(r.distrust, level) }
+
+// Scalar gives a leaf of decoded YAML or JSON as a template would print it.
+func Scalar(leaf any) string {
+	if number, ok := leaf.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(leaf)
+}
+
+// walk visits each leaf with the keys above it. In a pair of name and value, the name is the value's key.
+func walk(keys []string, node any, visit func(keys []string, leaf string)) {
+	switch node := node.(type) {
+	case nil:
+	case map[string]any:
+		for key, child := range node {
+			if name, named := node["name"].(string); named && key == "value" {
+				key = name
+			}
+			walk(append(keys, key), child, visit)
+		}
+	case []any:
+		for i, child := range node {
+			if flag, ok := FlagBefore(node, i); ok {
+				walk(append(keys, flag), child, visit)
+			} else {
+				walk(keys, child, visit)
+			}
+		}
+	default:
+		visit(keys, Scalar(node))
+	}
+}
+
+// FlagBefore returns the flag whose value is item i of a list of arguments, as in ["--password", "x"].
+func FlagBefore(list []any, i int) (string, bool) {
+	if i == 0 {
+		return "", false
+	}
+	flag, _ := list[i-1].(string)
+	value, _ := list[i].(string)
+	return flag, strings.HasPrefix(flag, "-") && !strings.ContainsAny(flag, "= ") && !strings.HasPrefix(value, "-")
+}
+
+func pathOf(keys []string) string { return strings.Join(keys, "\x00") }
+
+func lastOf(keys []string) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	return keys[len(keys)-1]
+}
+
+// AddSecretValues makes every leaf of a tree secret.
+func (r *Redactor) AddSecretValues(tree snapshot.Values) {
+	walk(nil, tree, func(keys []string, leaf string) { r.AddSecret(lastOf(keys), leaf) })
+}
+
+// AddPublicValues notes values from spec.values or a ConfigMap. Those that look secret, or hold a secret added before,
+// stay secret.
+func (r *Redactor) AddPublicValues(tree snapshot.Values) {
+	r.addByLooks(tree)
+	walk(nil, tree, func(keys []string, leaf string) {
+		r.public[pathOf(keys)] = append(slices.Clip(r.public[pathOf(keys)]), leaf)
+		if !SecretPath(keys) {
+			r.publicKeys[leaf] = append(slices.Clip(r.publicKeys[leaf]), lastOf(keys))
+		}
+	})
+}
+
+func (r *Redactor) addByLooks(tree snapshot.Values) {
+	walk(nil, tree, func(keys []string, leaf string) {
+		if SecretPath(keys) && !isSwitch(leaf) {
+			r.AddSecret(lastOf(keys), leaf)
+		} else {
+			r.addEmbedded(leaf)
+		}
+	})
+}
+
+// AddObject learns from a Kubernetes object: all of a Secret's data, and what looks secret in any other kind.
+func (r *Redactor) AddObject(object snapshot.Values) {
+	if object["kind"] != "Secret" {
+		for _, part := range []string{"spec", "data"} {
+			if tree, ok := object[part].(map[string]any); ok {
+				r.addByLooks(tree)
+			}
+		}
+		return
+	}
+	walk(nil, object["stringData"], func(keys []string, leaf string) { r.AddSecret(lastOf(keys), leaf) })
+	walk(nil, object["data"], func(keys []string, leaf string) {
+		if decoded, err := base64.StdEncoding.DecodeString(leaf); err == nil {
+			leaf = string(decoded)
+		}
+		r.AddSecret(lastOf(keys), leaf)
+	})
+}
+
+var secretKind = regexp.MustCompile(`kind"?: *["']?Secret\b`)
+
+// AddRecord learns the secrets of one Helm revision.
+func (r *Redactor) AddRecord(record *snapshot.Record) {
+	if record == nil {
+		return
+	}
+	r.AddNames(record.Name, record.Namespace, record.Chart)
+	r.addByLooks(record.Defaults)
+	r.addByLooks(record.Values)
+	walk(nil, record.Values, func(keys []string, leaf string) {
+		if r.untraced(keys, leaf) {
+			r.AddSecret(lastOf(keys), leaf)
+		}
+	})
+	documents := strings.Split(record.Manifest, "\n---")
+	for _, hook := range record.Hooks {
+		documents = append(documents, hook.Manifest)
+	}
+	for _, document := range documents {
+		var object snapshot.Values
+		if secretKind.MatchString(document) && yaml.Unmarshal([]byte(document), &object) == nil {
+			r.AddObject(object)
+		}
+	}
+}
+
+// WithRecords returns a copy that also knows the secrets of these revisions. Any of them may be nil.
+func (r *Redactor) WithRecords(records ...*snapshot.Record) *Redactor {
+	learner := r.Clone()
+	for _, record := range records {
+		learner.AddRecord(record)
+	}
+	return learner
+}
+
+func (r *Redactor) untraced(keys []string, leaf string) bool {
+	if r == nil || r.distrust == ByLooks {
+		return false
+	}
+	current := r.public[pathOf(keys)]
+	if slices.Contains(current, leaf) {
+		return false
+	}
+	return r.distrust == Untraced || len(current) == 0 ||
+		slices.ContainsFunc(current, func(now string) bool { return r.Field(keys, now) != now })
+}
+
+// Value gives one of a revision's Helm values as it may be shown. keys is its path, without list positions.
+func (r *Redactor) Value(keys []string, leaf string) string {
+	switch {
+	case leaf == "":
+		return ""
+	case r.untraced(keys, leaf):
+		return Mark
+	default:
+		return r.Field(keys, leaf)
+	}
+}
+
+// Field gives the value of an object's field as it may be shown. There, unlike in a sentence, even a commonplace
+// secret is hidden.
+func (r *Redactor) Field(keys []string, leaf string) string {
+	if leaf != "" && !isSwitch(leaf) && SecretPath(keys) {
+		return Mark
+	}
+	if r == nil {
+		return Text(leaf)
+	}
+	spans := r.spans(leaf, 0)
+	if slices.ContainsFunc(r.publicKeys[leaf], func(key string) bool { return related(key, lastOf(keys)) }) &&
+		r.distrust != Substituted {
+		return hide(leaf, spans)
+	}
+	if _, secret := r.keys[strings.TrimSpace(leaf)]; secret || r.blind && leaf != "" {
+		return Mark
+	}
+	return hide(leaf, append(spans, r.wordSpans(leaf)...))
+}
+
+var fieldWord = regexp.MustCompile(`[^\s=:,;@/"'&?]+`)
+
+// wordSpans finds commonplace secrets that were rendered into a longer value, as in "--user=postgres".
+func (r *Redactor) wordSpans(leaf string) []span {
+	var found []span
+	for _, match := range fieldWord.FindAllStringIndex(leaf, -1) {
+		word := leaf[match[0]:match[1]]
+		assigned := match[0] > 0 && strings.IndexByte("= \"'", leaf[match[0]-1]) >= 0
+		if _, secret := r.keys[word]; secret && (assigned || !r.names[word] && !ordinary[word]) {
+			found = append(found, span{match[0], match[1]})
+		}
+	}
+	return found
+}
+
+// Values returns a copy of a revision's values, or of the part under keys, with every secret replaced.
+func (r *Redactor) Values(tree snapshot.Values, keys ...string) snapshot.Values {
+	copied := make(snapshot.Values, len(tree))
+	for key, child := range tree {
+		own := key
+		if name, named := tree["name"].(string); named && key == "value" {
+			own = name
+		}
+		copied[key] = r.node(append(slices.Clip(keys), own), child)
+	}
+	return copied
+}
+
+func (r *Redactor) node(keys []string, node any) any {
+	switch node := node.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		return r.Values(node, keys...)
+	case []any:
+		copied := make([]any, len(node))
+		for i, child := range node {
+			if flag, ok := FlagBefore(node, i); ok {
+				copied[i] = r.node(append(slices.Clip(keys), flag), child)
+			} else {
+				copied[i] = r.node(keys, child)
+			}
+		}
+		return copied
+	default:
+		if shown := r.Value(keys, Scalar(node)); shown != Scalar(node) {
+			return shown
+		}
+		return node
+	}
+}
