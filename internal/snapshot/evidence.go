@@ -1,0 +1,90 @@
+package snapshot
+
+import "time"
+
+// Evidence is what was found in and around one object. Nothing in it is redacted yet.
+type Evidence struct {
+	Subject *Object
+	// Attempt is the Helm record of the last install or upgrade, whatever came after it. Good is the last good one
+	// before that. Either may be nil.
+	Attempt, Good *Record
+	// Resources are the release's own objects. Complete is set where all that can hold up a deploy were read.
+	Resources []Resource
+	Complete  bool
+	Pods      []Pod
+	// Events are the warnings about the subject, its objects and their pods, newest first.
+	Events []Event
+	// Upstream is the evidence on failing Flux objects that the subject waits for.
+	Upstream []*Evidence
+	Commit   Commit
+	// Unread says what could not be read, and why.
+	Unread []string
+}
+
+// Commit is the revision that a release comes from.
+type Commit struct {
+	// Revision is as Flux writes it, such as "main@sha1:1a2b…". Repository is its URL.
+	Revision, Repository string
+}
+
+// Resource is one of a release's objects as it is now.
+type Resource struct {
+	Ref
+	Health Health
+	// Custom is set for a kind that is not built into Kubernetes, and Hook for a Helm hook.
+	Custom, Hook bool
+	// Replicas is set for a workload, and for a custom resource that counts its instances.
+	Replicas *WorkloadState
+	// Refusal is why the workload's controller cannot create pods.
+	Refusal string
+	// Args are the containers' commands and arguments.
+	Args []string
+}
+
+// Pod is a pod of one of a release's objects.
+type Pod struct {
+	Namespace, Name string
+	Owner           Ref
+	Created         time.Time
+	// Ready is also set for a pod that has completed.
+	Ready, Deleting bool
+	// Unschedulable is the scheduler's message.
+	Unschedulable string
+	// PendingClaims are its PersistentVolumeClaims that are not bound.
+	PendingClaims []string
+	// Containers has the init containers first.
+	Containers []Container
+}
+
+// Container is one container of a pod.
+type Container struct {
+	Name, Image, MemoryLimit string
+	Args                     []string
+	Ready, Running           bool
+	Restarts                 int32
+	// Waiting is the kubelet's reason for not running it, such as "CrashLoopBackOff".
+	Waiting, WaitingMessage string
+	// Exit is how its latest run that has ended did so, or nil.
+	Exit *Exit
+	// Log is the end of that run's output, where it was read.
+	Log string
+}
+
+// Exit is the end of a container's run.
+type Exit struct {
+	Code            int32
+	Reason, Message string
+	At              time.Time
+	// Previous is set where the container has been started again since, or is waiting to be.
+	Previous bool
+}
+
+// Event is a Kubernetes warning event.
+type Event struct {
+	About Ref
+	// Owner is the release's object that About is, or belongs to.
+	Owner           Ref
+	Container       string
+	Reason, Message string
+	Last            time.Time
+}
