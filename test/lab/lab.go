@@ -1,0 +1,85 @@
+// Package lab runs a real kube-apiserver and etcd on loopback, with RBAC on, for tests, benchmarks and the demo.
+// No controllers run: nothing collects garbage, makes pods or aggregates ClusterRoles.
+//
+// A test binary shares one server, and each test takes a namespace:
+//
+//	func TestMain(m *testing.M) { lab.Main(m) }
+//
+//	func TestSomething(t *testing.T) {
+//		server := lab.Shared(t)
+//		namespace := server.Namespace(t)
+//		server.Apply(t, namespace, manifest)
+//	}
+package lab
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// Patience bounds every wait. It is long because tests must hold on a loaded machine.
+const Patience = 3 * time.Minute
+
+// T is the part of testing.TB that the lab needs, so that a program such as the demo can use it too.
+type T interface {
+	Helper()
+	Name() string
+	Context() context.Context
+	Cleanup(func())
+	Fatalf(format string, args ...any)
+}
+
+var shared struct {
+	once   sync.Once
+	server *Server
+	err    error
+}
+
+// Main runs the tests, stops the shared server if one of them started it, and exits.
+func Main(m interface{ Run() int }) {
+	code := m.Run()
+	if shared.server != nil {
+		shared.server.Close()
+	}
+	os.Exit(code)
+}
+
+// Shared returns this process's one server, and starts it on first use.
+func Shared(t T) *Server {
+	t.Helper()
+	shared.once.Do(func() { shared.server, shared.err = Start(Options{}) })
+	Must(t, shared.err)
+	return shared.server
+}
+
+// New starts a server for this test alone.
+func New(t T, options Options) *Server {
+	t.Helper()
+	server, err := Start(options)
+	Must(t, err)
+	t.Cleanup(server.Close)
+	return server
+}
+
+// Must ends the test on an error.
+func Must(t T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// Eventually waits until holds returns true, and ends the test if it never does.
+func Eventually(t T, what string, holds func() bool) {
+	t.Helper()
+	// Not the test's context, which is over by the time that its cleanups run.
+	err := wait.PollUntilContextTimeout(context.Background(), 10*time.Millisecond, Patience, true,
+		func(context.Context) (bool, error) { return holds(), nil })
+	if err != nil {
+		t.Fatalf("gave up waiting for %s", what)
+	}
+}
