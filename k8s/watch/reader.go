@@ -1,0 +1,124 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"towline/internal/snapshot"
+	"towline/k8s/cluster"
+	"towline/k8s/flux"
+)
+
+// Reader reads snapshots straight from the clusters.
+type Reader struct{ Clusters cluster.Set }
+
+// Get reads one object. A missing one is snapshot.ErrNotFound.
+func (r Reader) Get(ctx context.Context, ref snapshot.Ref) (*snapshot.Object, error) {
+	conn, err := r.Clusters.Named(ref.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	if ref.Kind == snapshot.PlainHelm {
+		return getPlain(ctx, conn, ref)
+	}
+	whole, err := flux.Fetch(ctx, conn, ref)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := whole.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return flux.DecodeKind(conn.Name, ref.Kind, raw)
+}
+
+func getPlain(ctx context.Context, conn *cluster.Connection, ref snapshot.Ref) (*snapshot.Object, error) {
+	selector, err := labels.ValidatedSelectorFromSet(labels.Set{"owner": "helm", "name": ref.Name})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref, snapshot.ErrNotFound)
+	}
+	records := helmRecords(conn, ref.Namespace)
+	records.Selector = selector.String()
+	releases, err := listPlain(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	if object := releases.object(ref); object != nil {
+		return object, nil
+	}
+	return nil, fmt.Errorf("%s: %w", ref, snapshot.ErrNotFound)
+}
+
+func listPlain(ctx context.Context, records Collection) (plainReleases, error) {
+	releases := plainReleases{}
+	err := records.Each(ctx, func(raw []byte) {
+		if r, ok := decodeRecord(records.Conn.Name, raw); ok {
+			releases.put(r, false)
+		}
+	})
+	return releases, err
+}
+
+// List reads a cluster's objects in one namespace, or in all for "". Kinds that are not installed or may not be listed
+// are left out. If no kind at all may be listed, the error is the API server's refusal.
+func (r Reader) List(ctx context.Context, clusterName, namespace string) ([]*snapshot.Object, error) {
+	conn, err := r.Clusters.Named(clusterName)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*snapshot.Object
+	var refusal error
+	listed := false
+	tolerate := func(err error) error {
+		switch {
+		case err == nil:
+			listed = true
+		case apierrors.IsForbidden(err) && refusal == nil:
+			refusal = err
+		case !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err):
+			return err
+		}
+		return nil
+	}
+	for _, api := range flux.APIs() {
+		err := collectionOf(conn, api, namespace).Each(ctx, func(raw []byte) {
+			if object, err := flux.DecodeKind(conn.Name, api.Kind, raw); err == nil {
+				objects = append(objects, object)
+			}
+		})
+		if err := tolerate(err); err != nil {
+			return nil, err
+		}
+	}
+	releases, err := listPlain(ctx, helmRecords(conn, namespace))
+	if err := tolerate(err); err != nil {
+		return nil, err
+	}
+	if !listed {
+		return nil, refusal
+	}
+	for _, object := range objects {
+		if claim, ok := claimOf(object); ok {
+			delete(releases, claim)
+		}
+	}
+	for ref := range releases {
+		if object := releases.object(ref); object != nil {
+			objects = append(objects, object)
+		}
+	}
+	slices.SortFunc(objects, func(a, b *snapshot.Object) int { return snapshot.CompareRefs(a.Ref, b.Ref) })
+	return objects, nil
+}
+
+func collectionOf(conn *cluster.Connection, api flux.API, namespace string) Collection {
+	collection := Collection{Conn: conn}
+	for _, version := range api.Versions {
+		collection.Paths = append(collection.Paths, "/apis/"+api.Group+"/"+version+within(namespace)+"/"+api.Resource)
+	}
+	return collection
+}
