@@ -42,9 +42,11 @@ type Server struct {
 	// Client knows the Go types of Kubernetes, Flux and Towline.
 	Client client.Client
 
-	dir     string
-	plane   envtest.ControlPlane
-	users   sync.Mutex // envtest's certificate authority is not safe for concurrent use
+	dir   string
+	plane envtest.ControlPlane
+
+	mutex   sync.Mutex // also for envtest's certificate authority, which is not safe for concurrent use
+	kubelet *Kubelet
 	closers []func()
 }
 

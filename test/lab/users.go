@@ -23,8 +23,8 @@ import (
 // Login returns credentials for a user, who has no rights until given some.
 func (s *Server) Login(t T, name string, groups ...string) *rest.Config {
 	t.Helper()
-	s.users.Lock()
-	defer s.users.Unlock()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	user, err := s.plane.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1})
 	Must(t, err)
 	return user.Config()
