@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"towline/config"
+	"towline/internal/metrics"
 	"towline/internal/snapshot"
 	"towline/k8s/api"
 	"towline/k8s/cluster"
@@ -37,4 +38,6 @@ type parts struct {
 	store *store.Store
 	clock clock.WithTicker
 	log   *slog.Logger
+	// metrics may be nil.
+	metrics *metrics.Metrics
 }

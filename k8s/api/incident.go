@@ -46,14 +46,29 @@ type IncidentSpec struct {
 	// Opened is when the incident last opened.
 	Opened metav1.Time  `json:"opened"`
 	Closed *metav1.Time `json:"closed,omitempty"`
-	// Concerns are what is or was wrong with the subject, gravest first.
+	// Outcome is the sentence that says how it ended.
+	Outcome string `json:"outcome,omitempty"`
+	// Concerns are what is or was wrong with the subject: open ones first, then gravest first.
 	// +kubebuilder:validation:MaxItems=8
 	Concerns []Concern `json:"concerns,omitempty"`
-	// Blocks are the objects that wait for the subject. BlockCount counts also those past the list's limit.
+	// Share is the same for failures that belong in one thread, such as sources on one host.
+	Share string `json:"share,omitempty"`
+	// Alike are the objects that fail together with the subject. For a summary they are the subjects that it holds.
+	// AlikeCount counts also those past the list's limit.
+	// +kubebuilder:validation:MaxItems=1000
+	Alike      []ObjectRef `json:"alike,omitempty"`
+	AlikeCount int         `json:"alikeCount,omitempty"`
+	// Blocks are the objects that wait for the subject. BlockCount counts also those past the list's limit, and those
+	// that are reported in another channel.
 	// +kubebuilder:validation:MaxItems=1000
 	Blocks     []ObjectRef `json:"blocks,omitempty"`
 	BlockCount int         `json:"blockCount,omitempty"`
-	Thread     Thread      `json:"thread,omitzero"`
+	// Owner is who acknowledged the incident.
+	Owner        string       `json:"owner,omitempty"`
+	SnoozedUntil *metav1.Time `json:"snoozedUntil,omitempty"`
+	// Reminded is when the thread last had a reminder.
+	Reminded *metav1.Time `json:"reminded,omitempty"`
+	Thread   Thread       `json:"thread,omitzero"`
 }
 
 // Concern is one thing that is wrong with a subject. A slow upgrade that goes on to fail has two, in one thread.
@@ -64,6 +79,16 @@ type Concern struct {
 	Opened   metav1.Time `json:"opened"`
 	// Ended is set once the concern is over.
 	Ended *metav1.Time `json:"ended,omitempty"`
+	// Failure is the cause that the object's status gives, which tells one way of failing from another.
+	Failure string `json:"failure,omitempty"`
+	// Change names the chart version and the values that failed.
+	Change string `json:"change,omitempty"`
+	// Prospect says what Flux will do next.
+	Prospect string `json:"prospect,omitempty"`
+	// Impact is empty until the evidence has been gathered.
+	Impact     string `json:"impact,omitempty"`
+	ImpactText string `json:"impactText,omitempty"`
+	CommitURL  string `json:"commitURL,omitempty"`
 	// +kubebuilder:validation:MaxItems=5
 	Findings []Finding `json:"findings,omitempty"`
 	// +kubebuilder:validation:MaxItems=10
@@ -72,9 +97,42 @@ type Concern struct {
 	Excerpts []Labelled `json:"excerpts,omitempty"`
 }
 
-// Thread is where an incident is told.
+// Thread is where an incident is told, and what is still to be sent there.
 type Thread struct {
+	// Route is the channel that the configuration chose. It is empty while the incident is held back.
+	Route string `json:"route,omitempty"`
+	// Summary names the Incident whose card stands in for this one's.
+	Summary string `json:"summary,omitempty"`
+	// +kubebuilder:validation:MaxItems=50
+	Mentions []string `json:"mentions,omitempty"`
+	// Key is in the card's metadata, by which a card whose post went unanswered is found. Queued is when it was made.
+	Key    string       `json:"key,omitempty"`
+	Queued *metav1.Time `json:"queued,omitempty"`
+	// Channel and Card are the channel ID and the ts of the thread's first message, once Slack has it.
 	Channel string `json:"channel,omitempty"`
-	// Card is the ts of the thread's first message, once Slack has it.
-	Card string `json:"card,omitempty"`
+	Card    string `json:"card,omitempty"`
+	// Stale is set while the card in Slack may differ from this object.
+	Stale bool `json:"stale,omitempty"`
+	// Outbox holds the replies that are still to be sent, oldest first.
+	// +kubebuilder:validation:MaxItems=20
+	Outbox []Reply `json:"outbox,omitempty"`
+	// Told holds the keys of the latest news, so that none is told twice.
+	// +kubebuilder:validation:MaxItems=100
+	Told []string `json:"told,omitempty"`
+	// Sequence counts the messages so far, and makes their keys.
+	Sequence int `json:"sequence,omitempty"`
+}
+
+// Reply is a message for a thread.
+type Reply struct {
+	Key    string      `json:"key"`
+	Queued metav1.Time `json:"queued"`
+	Tone   string      `json:"tone,omitempty"`
+	Text   string      `json:"text"`
+	// Code is preformatted.
+	Code string `json:"code,omitempty"`
+	// +kubebuilder:validation:MaxItems=50
+	Mentions []string `json:"mentions,omitempty"`
+	// Offer is a command to offer as a button, such as "reset".
+	Offer string `json:"offer,omitempty"`
 }

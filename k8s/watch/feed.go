@@ -41,6 +41,7 @@ type Collection struct {
 
 // Event is one change of a collection.
 type Event struct {
+	Identity
 	Raw     []byte
 	Deleted bool
 }
@@ -59,11 +60,13 @@ type Feed struct {
 // Run follows the collection until ctx ends.
 func (f Feed) Run(ctx context.Context) {
 	var path, version string
+	everListed := false
 	for pause := firstRetry; ctx.Err() == nil; {
 		var err error
 		if version == "" {
 			add, commit := f.Listing()
 			if path, version, err = f.list(ctx, add); err == nil {
+				everListed = true
 				commit()
 			}
 		}
@@ -80,9 +83,12 @@ func (f Feed) Run(ctx context.Context) {
 		case err == nil || ctx.Err() != nil:
 		case apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge):
 			version = ""
-		case apierrors.IsNotFound(err) && version == "":
+		case !everListed && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)):
 			f.Status(err)
 			wait = missingRetry
+		case apierrors.IsNotFound(err) && version == "":
+			f.Status(err)
+			wait = longestRetry
 		case apierrors.IsNotFound(err):
 			version = ""
 		default:
@@ -163,9 +169,9 @@ func (f Feed) watch(ctx context.Context, path, version string) (string, error) {
 			}
 			return version, failure
 		}
-		version = identify(event.Object).ResourceVersion
-		if event.Type != "BOOKMARK" {
-			f.Changed(Event{Raw: event.Object, Deleted: event.Type == "DELETED"})
+		identity := identify(event.Object)
+		if version = identity.ResourceVersion; event.Type != "BOOKMARK" {
+			f.Changed(Event{Identity: identity, Raw: event.Object, Deleted: event.Type == "DELETED"})
 		}
 	}
 }

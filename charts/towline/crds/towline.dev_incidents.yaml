@@ -62,11 +62,36 @@ spec:
           spec:
             description: IncidentSpec is the content of an Incident.
             properties:
+              alike:
+                description: |-
+                  Alike are the objects that fail together with the subject. For a summary they are the subjects that it holds.
+                  AlikeCount counts also those past the list's limit.
+                items:
+                  description: ObjectRef names an object in a cluster. Kind is "Helm"
+                    for a release made by the helm command.
+                  properties:
+                    cluster:
+                      type: string
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+              alikeCount:
+                type: integer
               blockCount:
                 type: integer
               blocks:
-                description: Blocks are the objects that wait for the subject. BlockCount
-                  counts also those past the list's limit.
+                description: |-
+                  Blocks are the objects that wait for the subject. BlockCount counts also those past the list's limit, and those
+                  that are reported in another channel.
                 items:
                   description: ObjectRef names an object in a cluster. Kind is "Helm"
                     for a release made by the helm command.
@@ -89,13 +114,19 @@ spec:
                 format: date-time
                 type: string
               concerns:
-                description: Concerns are what is or was wrong with the subject, gravest
-                  first.
+                description: 'Concerns are what is or was wrong with the subject:
+                  open ones first, then gravest first.'
                 items:
                   description: Concern is one thing that is wrong with a subject.
                     A slow upgrade that goes on to fail has two, in one thread.
                   properties:
+                    change:
+                      description: Change names the chart version and the values that
+                        failed.
+                      type: string
                     class:
+                      type: string
+                    commitURL:
                       type: string
                     ended:
                       description: Ended is set once the concern is over.
@@ -129,6 +160,10 @@ spec:
                         type: object
                       maxItems: 10
                       type: array
+                    failure:
+                      description: Failure is the cause that the object's status gives,
+                        which tells one way of failing from another.
+                      type: string
                     findings:
                       items:
                         description: Finding is one explanation of a problem.
@@ -157,8 +192,16 @@ spec:
                       description: Headline follows the subject's name in the card's
                         title.
                       type: string
+                    impact:
+                      description: Impact is empty until the evidence has been gathered.
+                      type: string
+                    impactText:
+                      type: string
                     opened:
                       format: date-time
+                      type: string
+                    prospect:
+                      description: Prospect says what Flux will do next.
                       type: string
                   required:
                   - class
@@ -169,6 +212,23 @@ spec:
                 type: array
               opened:
                 description: Opened is when the incident last opened.
+                format: date-time
+                type: string
+              outcome:
+                description: Outcome is the sentence that says how it ended.
+                type: string
+              owner:
+                description: Owner is who acknowledged the incident.
+                type: string
+              reminded:
+                description: Reminded is when the thread last had a reminder.
+                format: date-time
+                type: string
+              share:
+                description: Share is the same for failures that belong in one thread,
+                  such as sources on one host.
+                type: string
+              snoozedUntil:
                 format: date-time
                 type: string
               state:
@@ -192,14 +252,84 @@ spec:
                 - name
                 type: object
               thread:
-                description: Thread is where an incident is told.
+                description: Thread is where an incident is told, and what is still
+                  to be sent there.
                 properties:
                   card:
-                    description: Card is the ts of the thread's first message, once
-                      Slack has it.
                     type: string
                   channel:
+                    description: Channel and Card are the channel ID and the ts of
+                      the thread's first message, once Slack has it.
                     type: string
+                  key:
+                    description: Key is in the card's metadata, by which a card whose
+                      post went unanswered is found. Queued is when it was made.
+                    type: string
+                  mentions:
+                    items:
+                      type: string
+                    maxItems: 50
+                    type: array
+                  outbox:
+                    description: Outbox holds the replies that are still to be sent,
+                      oldest first.
+                    items:
+                      description: Reply is a message for a thread.
+                      properties:
+                        code:
+                          description: Code is preformatted.
+                          type: string
+                        key:
+                          type: string
+                        mentions:
+                          items:
+                            type: string
+                          maxItems: 50
+                          type: array
+                        offer:
+                          description: Offer is a command to offer as a button, such
+                            as "reset".
+                          type: string
+                        queued:
+                          format: date-time
+                          type: string
+                        text:
+                          type: string
+                        tone:
+                          type: string
+                      required:
+                      - key
+                      - queued
+                      - text
+                      type: object
+                    maxItems: 20
+                    type: array
+                  queued:
+                    format: date-time
+                    type: string
+                  route:
+                    description: Route is the channel that the configuration chose.
+                      It is empty while the incident is held back.
+                    type: string
+                  sequence:
+                    description: Sequence counts the messages so far, and makes their
+                      keys.
+                    type: integer
+                  stale:
+                    description: Stale is set while the card in Slack may differ from
+                      this object.
+                    type: boolean
+                  summary:
+                    description: Summary names the Incident whose card stands in for
+                      this one's.
+                    type: string
+                  told:
+                    description: Told holds the keys of the latest news, so that none
+                      is told twice.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
                 type: object
             required:
             - opened

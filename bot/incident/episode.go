@@ -1,0 +1,182 @@
+package incident
+
+import (
+	"fmt"
+	"time"
+
+	"towline/internal/snapshot"
+)
+
+const (
+	// requeueWait is how long Flux may take to notice that a source or a dependency has become ready: it looks every 30s.
+	requeueWait = 45 * time.Second
+	// waitsPerAction is how many timeouts a Helm action may last, as the timeout bounds each hook and each wait alone.
+	waitsPerAction = 4
+	// longestDeletion bounds how long a deletion counts as an attempt, as a Kustomization's timeout can be an hour.
+	longestDeletion = 5 * time.Minute
+	// passingWait is the longest wait that only pauses the grace. A dependency's no-op pass must not restart it.
+	passingWait = 30 * time.Second
+)
+
+// episode is one unbroken stretch in which an object is not healthy.
+type episode struct {
+	object *snapshot.Object
+	state  State
+	began  time.Time
+	// inherited marks a failure that was there when Towline started.
+	inherited bool
+	channel   string
+
+	// trouble is the latest snapshot that was not an attempt under way, and troubleState is its state. They keep the
+	// card still while Flux retries.
+	trouble      *snapshot.Object
+	troubleState State
+	brief        snapshot.Finding
+	// urgent is set by a stall or a failed Helm action, which wait for no grace.
+	urgent bool
+
+	// step names the running attempt, and stepBegan is when it was first seen.
+	step      string
+	stepBegan time.Time
+	// failedChange is what the last failed attempt tried to deploy, and failedChanges counts the different ones.
+	failedChange  string
+	failedChanges int
+
+	// waited is the grace used up, as of counted.
+	waited  time.Duration
+	counted time.Time
+	// running says whether the grace has been running since counted.
+	running      bool
+	blockedSince time.Time
+	// excused is set from the end of a block until the object's next attempt: its status is about the time before.
+	excused bool
+}
+
+func (e *episode) observe(object *snapshot.Object, state State, now time.Time, brief func(*snapshot.Object) snapshot.Finding) {
+	e.count(now)
+	before := e.state
+	e.object, e.state = object, state
+	if state == StateDeleting && before != StateDeleting {
+		e.restart()
+		e.urgent, e.trouble, e.step = false, nil, ""
+	}
+	switch {
+	case state == StateWorking || state == StateDeleting:
+		e.beginStep(stepOf(object), now)
+	case state.Failure():
+		if change := changeOf(object); !before.Failure() && !e.excused && change != e.failedChange {
+			e.failedChange, e.failedChanges = change, e.failedChanges+1
+		}
+		fallthrough
+	default:
+		e.step = ""
+	}
+	uninstallFailed := state == StateDeleting && object.Condition(snapshot.Released).Reason == "UninstallFailed"
+	e.urgent = e.urgent || state == StateStalled || state == StateFailed || uninstallFailed
+	// Any pass over a stalled release drops Stalled for a moment, which is no new attempt.
+	stillStalled := e.troubleState == StateStalled && state == StateFailed && (before == StateStalled || before == StateFailed) && e.trouble != nil
+	if state == StateWorking && e.troubleState == StateStalled && object.Kind == snapshot.HelmRelease {
+		e.troubleState = StateFailed
+	}
+	if !stillStalled && (state != StateWorking || e.trouble == nil || e.troubleState == StateWorking || e.troubleState == StateUnhandled) {
+		e.trouble, e.troubleState, e.brief = object, state, brief(object)
+	}
+}
+
+func (e *episode) beginStep(step string, now time.Time) {
+	if step == e.step {
+		return
+	}
+	e.step, e.stepBegan, e.excused = step, now, false
+	if _, acting := e.object.RunningAction(); e.failedChanges == 0 && (acting || e.object.Kind != snapshot.HelmRelease) {
+		// The wait for a worker, a source or a dependency is over.
+		e.waited = 0
+		e.troubleState = StateWorking
+	}
+}
+
+// stepOf changes when an object moves on to another stretch of work that has timeouts of its own.
+func stepOf(object *snapshot.Object) string {
+	if action, running := object.RunningAction(); running {
+		return action.Name
+	}
+	return "pass"
+}
+
+// changeOf names what the object is trying to deploy.
+func changeOf(object *snapshot.Object) string {
+	switch {
+	case object.Kind == snapshot.PlainHelm:
+		return fmt.Sprint("revision ", object.Helm.Latest().Number)
+	case object.Helm != nil:
+		return object.Helm.AttemptedChartVersion + " " + object.Helm.AttemptedValuesDigest
+	case object.Kustomize != nil:
+		return fmt.Sprint(object.Generation, " ", object.Kustomize.AttemptedRevision)
+	default:
+		return fmt.Sprint(object.Generation)
+	}
+}
+
+// inFirstAttempt reports whether the object is at work, within its timeouts, on something that has not failed before.
+// One fix after a failure is a first attempt too; a run of changes that all fail is not.
+func (e *episode) inFirstAttempt(now time.Time) bool {
+	if e.step == "" || e.failedChanges > 1 || e.failedChanges == 1 && changeOf(e.object) == e.failedChange {
+		return false
+	}
+	// How long a plain Helm release may stay pending is judged from its record, with its slowness.
+	return e.object.Kind == snapshot.PlainHelm && e.state == StateWorking || now.Sub(e.stepBegan) <= e.allowance()
+}
+
+func (e *episode) allowance() time.Duration {
+	object := e.object
+	switch {
+	case e.state == StateDeleting && object.Kind == snapshot.PlainHelm:
+		return longestDeletion
+	case e.state == StateDeleting:
+		return min(object.Timeout, longestDeletion)
+	case object.Kind != snapshot.HelmRelease:
+		// Applying and checking health each have the timeout.
+		return 2 * object.Timeout
+	case e.step == "install":
+		return waitsPerAction * object.Helm.Install.Timeout
+	case e.step == "upgrade":
+		return waitsPerAction * object.Helm.Upgrade.Timeout
+	case e.step == "pass":
+		return 0
+	default:
+		return waitsPerAction * object.Timeout
+	}
+}
+
+func (e *episode) count(now time.Time) {
+	if e.running {
+		e.waited += max(now.Sub(e.counted), 0)
+	}
+	e.counted = now
+}
+
+func (e *episode) restart() { e.waited, e.failedChange, e.failedChanges = 0, "", 0 }
+
+// block stops the grace while the object waits for another.
+func (e *episode) block(now time.Time, byIncident bool) {
+	if e.blockedSince.IsZero() {
+		e.blockedSince = now
+	}
+	if e.running = false; byIncident || now.Sub(e.blockedSince) > passingWait {
+		e.restart()
+		e.excused = true
+	}
+}
+
+// due reports whether the episode has become an incident.
+func (e *episode) due(grace time.Duration) bool {
+	switch {
+	case e.urgent:
+		return true
+	case e.excused && e.state == StateNotReady && e.object.Kustomize != nil:
+		grace = max(grace, e.object.Kustomize.RetryInterval+requeueWait)
+	case e.state == StateWaiting && e.excused:
+		grace = max(grace, requeueWait)
+	}
+	return e.waited >= grace && (e.running || e.waited > 0)
+}

@@ -1,0 +1,242 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+)
+
+// Causes that follow from the passing of time, which diagnosis cannot see in a status.
+const (
+	CauseUnhandled = "controller-down"
+	causeBlocked   = "dependency-not-ready"
+)
+
+// problem is a root failure that is due to be told, with what it blocks.
+type problem struct {
+	subject *snapshot.Object
+	// evidence is the snapshot to explain. It is nil where the brief says all.
+	evidence *snapshot.Object
+	state    State
+	// retrying is set while a new Helm action runs after a failure.
+	retrying bool
+	brief    snapshot.Finding
+	// change tells one failed Helm release from the next.
+	change    string
+	began     time.Time
+	inherited bool
+	channel   string
+	// share is the same for problems that belong in one thread.
+	share string
+	// blocks are those in the problem's own channel; blocksElsewhere counts the rest.
+	blocks          []snapshot.Ref
+	blocksElsewhere int
+}
+
+// outlook is what the tracker makes of one moment.
+type outlook struct {
+	// problems are oldest first.
+	problems []*problem
+	// inherited counts, by channel, the threads that failures from before the start would need, due or not.
+	inherited map[string]int
+}
+
+func (t *Tracker) look(now time.Time) outlook {
+	g := t.graph()
+	due := t.advance(g.root, now)
+	waiters := map[*episode][]*episode{}
+	inherited := map[[2]string]bool{}
+	for e, root := range g.root {
+		if subject := t.subjectOf(e); !t.current[subject.Cluster] || !t.Includes(subject) || Assess(subject) == StateSuspended {
+			continue
+		}
+		if due[root] {
+			waiters[root] = append(waiters[root], e)
+		}
+		if e == root && e.inherited && e.troubleState != StateWorking {
+			inherited[[2]string{t.channelOf(e), t.shareOf(e)}] = true
+		}
+	}
+	view := outlook{inherited: map[string]int{}}
+	for key := range inherited {
+		view.inherited[key[0]]++
+	}
+	bySubject := map[snapshot.Ref]*problem{}
+	for root, members := range waiters {
+		for _, p := range t.problemsOf(root, members, g) {
+			// A release's own failure says more than that of its chart.
+			if other := bySubject[p.subject.Ref]; other == nil || p.evidence != nil && p.evidence.Ref == p.subject.Ref {
+				bySubject[p.subject.Ref] = p
+			}
+		}
+	}
+	view.problems = slices.SortedFunc(maps.Values(bySubject), func(a, b *problem) int {
+		return cmp.Or(a.began.Compare(b.began), snapshot.CompareRefs(a.subject.Ref, b.subject.Ref))
+	})
+	return view
+}
+
+// problemsOf gives the root's problem, and one for each other channel in which something waits for it. Where the root
+// itself is not reported on, only the latter are left.
+func (t *Tracker) problemsOf(root *episode, members []*episode, g graph) []*problem {
+	slices.SortFunc(members, func(a, b *episode) int { return snapshot.CompareRefs(a.object.Ref, b.object.Ref) })
+	byChannel := map[string]*problem{}
+	var own *problem
+	if slices.Contains(members, root) {
+		own = t.problemOf(root)
+		byChannel[own.channel] = own
+	}
+	for _, e := range members {
+		// A generated chart is plumbing: its HelmRelease stands for it.
+		if t.subjectOf(e) != e.object || own != nil && e.object.Ref == own.subject.Ref {
+			continue
+		}
+		p := byChannel[t.channelOf(e)]
+		if own != nil && p != own {
+			own.blocksElsewhere++
+		}
+		if p == nil {
+			byChannel[t.channelOf(e)] = t.blockedProblem(e, g.blocker[e], root)
+		} else {
+			p.blocks = append(p.blocks, e.object.Ref)
+		}
+	}
+	return slices.Collect(maps.Values(byChannel))
+}
+
+func (t *Tracker) problemOf(e *episode) *problem {
+	p := &problem{
+		subject: t.subjectOf(e), evidence: e.trouble, state: e.troubleState, brief: e.brief,
+		began: e.began, inherited: e.inherited, channel: t.channelOf(e), share: t.shareOf(e),
+	}
+	if e.object.Helm != nil {
+		p.change, p.retrying = e.failedChange, e.state == StateWorking && e.troubleState != StateWorking
+	}
+	if p.state == StateUnhandled {
+		p.evidence, p.brief = nil, snapshot.Finding{
+			Cause: CauseUnhandled, Object: e.object.Target(),
+			Summary: fmt.Sprintf("%s has not begun on the latest change or request, so it may be down.", controllerOf(e.object.Kind)),
+			Advice:  "Look at Flux's controllers: flux check, then kubectl -n flux-system get pods.",
+		}
+	}
+	return p
+}
+
+func (t *Tracker) blockedProblem(e, blocker, root *episode) *problem {
+	return &problem{
+		subject: e.object, state: StateWaiting, began: e.began, inherited: e.inherited, channel: t.channelOf(e),
+		share: "blocked by " + root.object.Key(),
+		brief: snapshot.Finding{
+			Cause: causeBlocked, Object: e.object.Target(),
+			Summary: fmt.Sprintf("It gets no changes while it waits for %s.", blocker.object.Ref),
+			Advice:  "Nothing is wrong here. It goes on by itself once that is mended, which is not reported in this channel.",
+		},
+	}
+}
+
+func controllerOf(kind snapshot.Kind) string {
+	switch kind {
+	case snapshot.HelmRelease:
+		return "helm-controller"
+	case snapshot.Kustomization:
+		return "kustomize-controller"
+	default:
+		return "source-controller"
+	}
+}
+
+const hostShare = "host "
+
+// shareOf gives the same key to failures that are one story: a controller that is down, sources on one host, or one
+// release that fails for one cause in several clusters.
+func (t *Tracker) shareOf(e *episode) string {
+	if e.troubleState == StateUnhandled {
+		return "unhandled in " + e.object.Cluster
+	}
+	// A version that does not exist is that source's own fault, whatever its host.
+	if host := t.hostOf(e.object); host != "" && e.troubleState.Failure() && e.brief.Cause != "chart-not-found" {
+		return hostShare + host
+	}
+	return t.subjectOf(e).Target() + " " + e.brief.Cause
+}
+
+func (t *Tracker) hostOf(source *snapshot.Object) string {
+	if repository := t.objects[source.Source]; source.Kind == snapshot.HelmChart && repository != nil && repository.Kind == snapshot.HelmRepository {
+		source = repository
+	}
+	if source.Artifact == nil {
+		return ""
+	}
+	address, err := url.Parse(source.Artifact.URL)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(address.Host)
+}
+
+// headline follows the subject's name in the card's title.
+func (p *problem) headline() string {
+	switch {
+	case p.evidence != nil && p.evidence.Ref != p.subject.Ref:
+		return "cannot get its chart"
+	case p.state == StateStalled:
+		return "is stalled"
+	case p.state == StateFailed:
+		return failedHeadline(p.evidence)
+	case p.state == StateWaiting:
+		return "is blocked"
+	case p.state == StateDeleting:
+		return "is stuck deleting"
+	case p.state == StateUnhandled:
+		return "is not being reconciled"
+	case p.state == StateWorking:
+		return "is stuck in progress"
+	case p.subject.Kind.IsSource():
+		return "cannot be fetched"
+	default:
+		return "is failing"
+	}
+}
+
+func failedHeadline(object *snapshot.Object) string {
+	switch {
+	case object.Kind == snapshot.PlainHelm:
+		return "failed to deploy"
+	case object.Condition(snapshot.Released).Reason == "InstallFailed":
+		return "failed to install"
+	case object.Condition(snapshot.TestSuccess).False():
+		return "failed its tests"
+	default:
+		return "failed to upgrade"
+	}
+}
+
+// prospect says what Flux will do next, where that is not plain from the headline.
+func (p *problem) prospect() string {
+	switch {
+	case p.retrying:
+		return "A new attempt is running."
+	case p.evidence == nil || p.evidence.Kind != snapshot.HelmRelease:
+		return ""
+	case p.state == StateStalled:
+		return "It will not try again by itself."
+	case p.state == StateFailed && p.evidence.Condition(snapshot.Remediated).Reason == "RollbackSucceeded":
+		return "It rolled back, and will try again."
+	default:
+		return ""
+	}
+}
+
+func (p *problem) gaveUp() string {
+	if helm := p.evidence.Helm; helm != nil && helm.InstallFailures+helm.UpgradeFailures > 1 {
+		return fmt.Sprintf("Flux has given up after %s. It will not try again by itself.", message.Count(int(helm.InstallFailures+helm.UpgradeFailures), "attempt"))
+	}
+	return "Flux has given up. It will not try again by itself."
+}

@@ -1,0 +1,113 @@
+package incident
+
+import (
+	"regexp"
+	"slices"
+
+	"towline/internal/snapshot"
+)
+
+// awaited finds the objects in "timeout waiting for: [HelmRelease/apps/web status: 'InProgress']".
+var awaited = regexp.MustCompile(`(\w+)/([a-z0-9-]+)/([a-z0-9.-]+) status:`)
+
+// graph links each episode to the one that it waits for.
+type graph struct {
+	blocker map[*episode]*episode
+	root    map[*episode]*episode
+}
+
+func (t *Tracker) graph() graph {
+	g := graph{blocker: map[*episode]*episode{}, root: make(map[*episode]*episode, len(t.episodes))}
+	children := map[snapshot.Ref][]snapshot.Ref{}
+	for ref, e := range t.episodes {
+		if owner := e.object.Owner; owner.Kind == snapshot.Kustomization && owner != ref {
+			children[owner] = append(children[owner], ref)
+		}
+	}
+	for _, e := range t.episodes {
+		if blocker := t.gravest(e, t.waitsFor(e, children[e.object.Ref])); blocker != nil {
+			g.blocker[e] = blocker
+		}
+	}
+	for _, e := range t.episodes {
+		g.resolve(e)
+	}
+	return g
+}
+
+// waitsFor lists what could be keeping an object from becoming ready.
+func (t *Tracker) waitsFor(e *episode, children []snapshot.Ref) []snapshot.Ref {
+	object, ready := e.object, e.trouble.Condition(snapshot.Ready)
+	switch {
+	case e.state == StateDeleting || e.troubleState == StateWorking:
+		return nil
+	case e.troubleState == StateWaiting && ready.Reason == "DependencyNotReady":
+		return object.DependsOn
+	case e.troubleState == StateWaiting:
+		return []snapshot.Ref{object.Source}
+	case object.Kind == snapshot.HelmChart && e.troubleState == StateNotReady:
+		if source := t.episodes[object.Source]; source != nil && source.troubleState.Failure() {
+			return []snapshot.Ref{object.Source}
+		}
+	case object.Kind == snapshot.Kustomization && ready.Reason == "HealthCheckFailed" && !object.Remote:
+		var named []snapshot.Ref
+		for _, match := range awaited.FindAllStringSubmatch(ready.Message, 100) {
+			named = append(named, snapshot.Ref{Cluster: object.Cluster, Kind: snapshot.Kind(match[1]), Namespace: match[2], Name: match[3]})
+		}
+		if named == nil {
+			// A timeout that is reported as the rate limiter's names nothing.
+			return children
+		}
+		return named
+	}
+	return nil
+}
+
+// gravest picks among the candidates that are not healthy, failures first.
+func (t *Tracker) gravest(waiter *episode, candidates []snapshot.Ref) *episode {
+	rank := func(e *episode) int {
+		switch {
+		case e.urgent:
+			return 0
+		case e.troubleState.Failure():
+			return 1
+		case e.state == StateWaiting:
+			return 2
+		default:
+			return 3
+		}
+	}
+	var chosen *episode
+	for _, ref := range candidates {
+		e := t.episodes[ref]
+		if e == nil || e == waiter {
+			continue
+		}
+		if chosen == nil || rank(e) < rank(chosen) || rank(e) == rank(chosen) && snapshot.CompareRefs(ref, chosen.object.Ref) < 0 {
+			chosen = e
+		}
+	}
+	return chosen
+}
+
+// resolve follows an episode's blockers to their end. The root of a cycle is its first member by name.
+func (g graph) resolve(start *episode) {
+	var path []*episode
+	position := map[*episode]int{}
+	root := g.root[start]
+	for e := start; root == nil; e = g.blocker[e] {
+		if at, seen := position[e]; seen {
+			root = slices.MinFunc(path[at:], func(a, b *episode) int { return snapshot.CompareRefs(a.object.Ref, b.object.Ref) })
+			break
+		}
+		position[e], path = len(path), append(path, e)
+		if next := g.blocker[e]; next == nil {
+			root = e
+		} else {
+			root = g.root[next]
+		}
+	}
+	for _, e := range path {
+		g.root[e] = root
+	}
+}

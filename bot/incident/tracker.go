@@ -1,0 +1,189 @@
+package incident
+
+import (
+	"slices"
+	"time"
+
+	"towline/internal/snapshot"
+)
+
+// defaultWorkers is how many objects a Flux controller works on at once unless told otherwise.
+const defaultWorkers = 4
+
+// Rules are the choices that decisions leave to the configuration and to diagnosis.
+type Rules struct {
+	Grace, ReopenWithin, RemindEvery, Retention time.Duration
+	RemindMention                               []string
+	// Includes says whether Towline reports on an object.
+	Includes func(*snapshot.Object) bool
+	// Brief names a failure's cause from the object's status alone, and quotes nothing.
+	Brief func(*snapshot.Object) snapshot.Finding
+	// Route chooses a channel and whom to mention. Where RoutesByImpact is set, a card waits for its impact.
+	Route          func(object *snapshot.Object, impact snapshot.Impact) (channel string, mention []string)
+	RoutesByImpact bool
+	// Name makes the name of a stored object.
+	Name func(hint, key string) string
+}
+
+// Tracker follows the objects of all clusters, and says which are problems.
+type Tracker struct {
+	rules    Rules
+	objects  map[snapshot.Ref]*snapshot.Object
+	owned    map[snapshot.Ref][]snapshot.Ref
+	episodes map[snapshot.Ref]*episode
+	// started holds the clusters that were read once, and current those whose objects are up to date.
+	started, current map[string]bool
+	// deleted holds what was deleted since the ledger last looked, even if its name is in use again.
+	deleted map[snapshot.Ref]bool
+}
+
+// NewTracker makes a tracker that knows no object.
+func NewTracker(rules Rules) *Tracker {
+	return &Tracker{
+		rules: rules, objects: map[snapshot.Ref]*snapshot.Object{}, owned: map[snapshot.Ref][]snapshot.Ref{},
+		episodes: map[snapshot.Ref]*episode{}, started: map[string]bool{}, current: map[string]bool{}, deleted: map[snapshot.Ref]bool{},
+	}
+}
+
+// SetCurrent says whether a cluster's objects are up to date. While they are not, its clocks stand still and nothing
+// in it opens or closes.
+func (t *Tracker) SetCurrent(cluster string, current bool) {
+	t.current[cluster] = current
+	t.started[cluster] = t.started[cluster] || current
+}
+
+// Started reports whether a cluster has been read once.
+func (t *Tracker) Started(cluster string) bool { return t.started[cluster] }
+
+// Object returns an object, or nil.
+func (t *Tracker) Object(ref snapshot.Ref) *snapshot.Object { return t.objects[ref] }
+
+// Workloads returns the workloads that a release owns.
+func (t *Tracker) Workloads(release snapshot.Ref) []*snapshot.Object {
+	var workloads []*snapshot.Object
+	for _, ref := range t.owned[release] {
+		workloads = append(workloads, t.objects[ref])
+	}
+	return workloads
+}
+
+// Includes says whether Towline reports on an object. What a HelmRelease or helm made follows its release.
+func (t *Tracker) Includes(object *snapshot.Object) bool {
+	if owner := t.objects[object.Owner]; owner != nil && owner.Helm != nil && (object.Workload != nil || owner.Source == object.Ref) {
+		return t.rules.Includes(owner) && object.Annotations[snapshot.IgnoreAnnotation] != "true"
+	}
+	return t.rules.Includes(object)
+}
+
+// Observe takes in a change.
+func (t *Tracker) Observe(change snapshot.Change, now time.Time) {
+	ref, object := change.Ref, change.Object
+	if ref.Kind.IsWorkload() {
+		t.reown(change)
+	}
+	if change.Deleted {
+		delete(t.objects, ref)
+		delete(t.episodes, ref)
+		t.deleted[ref] = t.started[ref.Cluster]
+		return
+	}
+	t.objects[ref] = object
+	state := Assess(object)
+	if state.Healthy() || ref.Kind.IsWorkload() {
+		delete(t.episodes, ref)
+		return
+	}
+	e := t.episodes[ref]
+	if e == nil {
+		e = &episode{began: now, counted: now, inherited: !t.started[ref.Cluster]}
+		t.episodes[ref] = e
+	}
+	e.channel = ""
+	e.observe(object, state, now, t.rules.Brief)
+}
+
+func (t *Tracker) reown(change snapshot.Change) {
+	if before := t.objects[change.Ref]; before != nil && !before.Owner.IsZero() {
+		siblings := slices.DeleteFunc(t.owned[before.Owner], func(ref snapshot.Ref) bool { return ref == change.Ref })
+		if t.owned[before.Owner] = siblings; len(siblings) == 0 {
+			delete(t.owned, before.Owner)
+		}
+	}
+	if owner := change.Object.Owner; !change.Deleted && !owner.IsZero() {
+		t.owned[owner] = append(t.owned[owner], change.Ref)
+		slices.SortFunc(t.owned[owner], snapshot.CompareRefs)
+	}
+}
+
+// troubled reports whether a subject, or the chart that Flux made for it, is still not healthy.
+func (t *Tracker) troubled(subject snapshot.Ref) bool {
+	if t.episodes[subject] != nil {
+		return true
+	}
+	object := t.objects[subject]
+	if object == nil {
+		return false
+	}
+	chart := t.episodes[object.Source]
+	return chart != nil && t.subjectOf(chart) == object
+}
+
+// subjectOf is the object that people know: the HelmRelease, for a source that helm-controller generated.
+func (t *Tracker) subjectOf(e *episode) *snapshot.Object {
+	if owner := t.objects[e.object.Owner]; owner != nil && owner.Kind == snapshot.HelmRelease && owner.Source == e.object.Ref {
+		return owner
+	}
+	return e.object
+}
+
+func (t *Tracker) graceOf(object *snapshot.Object) time.Duration {
+	if annotation := object.Annotations[snapshot.GraceAnnotation]; annotation != "" {
+		if grace, err := time.ParseDuration(annotation); err == nil && grace >= 0 {
+			return grace
+		}
+	}
+	return t.rules.Grace
+}
+
+func (t *Tracker) channelOf(e *episode) string {
+	if e.channel == "" {
+		e.channel, _ = t.rules.Route(t.subjectOf(e), snapshot.ImpactUnknown)
+	}
+	return e.channel
+}
+
+type controller struct {
+	cluster string
+	kind    snapshot.Kind
+}
+
+// advance runs each root's grace up to now, stops that of the others, and returns the roots that are due.
+func (t *Tracker) advance(roots map[*episode]*episode, now time.Time) map[*episode]bool {
+	busy := map[controller]int{}
+	for _, e := range t.episodes {
+		if e.count(now); e.state == StateWorking && e.inFirstAttempt(now) {
+			busy[controller{e.object.Cluster, e.object.Kind}]++
+		}
+	}
+	due := map[*episode]bool{}
+	for e, root := range roots {
+		if e != root {
+			continue
+		}
+		// A controller whose workers are all on long rollouts has not stopped: the object is in its queue.
+		workers := busy[controller{e.object.Cluster, e.object.Kind}]
+		queued := e.state == StateUnhandled && workers > 0 || (e.state == StateWaiting || e.excused) && workers >= defaultWorkers
+		if !e.blockedSince.IsZero() && e.state == StateWaiting {
+			e.excused = true
+		}
+		e.blockedSince = time.Time{}
+		e.running = t.current[e.object.Cluster] && !e.inFirstAttempt(now) && !queued
+		due[e] = e.due(t.graceOf(t.subjectOf(e)))
+	}
+	for e, root := range roots {
+		if e != root {
+			e.block(now, due[root])
+		}
+	}
+	return due
+}
