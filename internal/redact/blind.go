@@ -32,10 +32,17 @@ func (r *Redactor) suspectSpans(text string) []span {
 			suspect(a.value)
 		}
 	}
+	return append(found, r.generatedSpans(text)...)
+}
+
+// generatedSpans finds words that look like passwords.
+func (r *Redactor) generatedSpans(text string) []span {
+	var found []span
 	for _, match := range longWord.FindAllStringIndex(text, -1) {
 		word := text[match[0]:match[1]]
-		if mixed.MatchString(word) && !(hexID.MatchString(word) && strings.Contains(text[max(0, match[0]-7):match[0]], "sha")) {
-			suspect(span{match[0], match[1]})
+		digest := hexID.MatchString(word) && strings.Contains(text[max(0, match[0]-7):match[0]], "sha")
+		if mixed.MatchString(word) && !digest && !r.harmless(word) {
+			found = append(found, span{match[0], match[1]})
 		}
 	}
 	return found

@@ -31,6 +31,7 @@ type Redactor struct {
 	publicKeys map[string][]string
 	distrust   Distrust
 	blind      bool
+	wary       bool
 }
 
 // New returns a Redactor that knows no secrets yet.
@@ -45,7 +46,7 @@ func (r *Redactor) Clone() *Redactor {
 		return New()
 	}
 	return &Redactor{keys: maps.Clone(r.keys), forms: maps.Clone(r.forms), names: maps.Clone(r.names),
-		public: maps.Clone(r.public), publicKeys: maps.Clone(r.publicKeys), distrust: r.distrust, blind: r.blind}
+		public: maps.Clone(r.public), publicKeys: maps.Clone(r.publicKeys), distrust: r.distrust, blind: r.blind, wary: r.wary}
 }
 
 // AddNames notes the names of objects, so that a secret which equals one does not blank it.
@@ -61,6 +62,13 @@ func (r *Redactor) AddNames(names ...string) {
 // FailClosed notes that there are secrets which could not be read. From then on, all that could be one is hidden.
 func (r *Redactor) FailClosed() { r.blind, r.distrust = true, Untraced }
 
+// Beware notes that the release's pods may hold secrets which could not be read. Only their logs can show those.
+func (r *Redactor) Beware() { r.wary = true }
+
+// Traces reports whether the release takes values from a Secret, so that a value of unknown origin may be a former
+// secret.
+func (r *Redactor) Traces() bool { return r != nil && r.distrust != ByLooks }
+
 // Blind reports whether there are secrets which could not be read.
 func (r *Redactor) Blind() bool { return r != nil && r.blind }
 
@@ -73,12 +81,24 @@ func (r *Redactor) Text(text string) string {
 	return hide(text, spans)
 }
 
+// Name hides the known secrets in an object's name or a field's path, which are never secret by their looks alone.
+func (r *Redactor) Name(name string) string {
+	if r == nil {
+		return name
+	}
+	return hide(name, r.knownSpans(name))
+}
+
 // Log hides the secrets in a program's output. That has no form to go by, so it is withheld where secrets are unknown.
 func (r *Redactor) Log(text string) string {
-	if r.Blind() && text != "" {
+	switch {
+	case r.Blind() && text != "":
 		return Withheld
+	case r != nil && r.wary:
+		return hide(text, append(r.spans(text, 0), r.generatedSpans(text)...))
+	default:
+		return r.Text(text)
 	}
-	return r.Text(text)
 }
 
 func (r *Redactor) spans(text string, depth int) []span {

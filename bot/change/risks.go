@@ -1,0 +1,168 @@
+package change
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"towline/internal/fields"
+	"towline/internal/message"
+	"towline/internal/snapshot"
+)
+
+// Risk is a way in which a change can go wrong.
+type Risk struct {
+	ID   RiskID `json:"id"`
+	Text string `json:"text"`
+	// Fix is the YAML to write instead, where that can be worked out.
+	Fix string `json:"fix,omitempty"`
+}
+
+// RiskID is a risk's stable name.
+type RiskID string
+
+// The risks.
+const (
+	TypeMismatch    RiskID = "values-type-mismatch"
+	DataRemoved     RiskID = "data-removed"
+	ImmutableField  RiskID = "immutable-field"
+	WorkloadRenamed RiskID = "workload-renamed"
+	WorkloadRemoved RiskID = "workload-removed"
+	IndexFlag       RiskID = "index-flag"
+	Recreate        RiskID = "recreate"
+)
+
+var worstFirst = []RiskID{TypeMismatch, DataRemoved, ImmutableField, WorkloadRenamed, WorkloadRemoved, IndexFlag, Recreate}
+
+func ranked(risks []Risk) []Risk {
+	slices.SortStableFunc(risks, func(a, b Risk) int { return slices.Index(worstFirst, a.ID) - slices.Index(worstFirst, b.ID) })
+	return append([]Risk{}, risks...)
+}
+
+func (c *comparer) name(id ID) string { return id.redacted(c.redactor).String() }
+
+func (c *comparer) changeRisks(id ID, before, after snapshot.Values, differences []fields.Difference) []Risk {
+	if id.Hook {
+		return nil
+	}
+	var risks []Risk
+	if changed := immutableFields(id, before, differences); len(changed) > 0 {
+		outcome := "The apply fails until the object is deleted or the field is put back."
+		if c.options.Force || marked(after, "kustomize.toolkit.fluxcd.io/force", "enabled") {
+			outcome = "With force, the object is deleted and created again."
+			if id.isWorkload() {
+				outcome += " Nothing serves meanwhile."
+			}
+		}
+		risks = append(risks, Risk{ID: ImmutableField,
+			Text: fmt.Sprintf("%s changes %s, which is immutable. %s", c.name(id), message.List(changed, 3), outcome)})
+	}
+	if id.Kind == "Deployment" && fields.TextAt(after, "spec", "strategy", "type") == "Recreate" {
+		text := "switches to strategy Recreate: each later rollout stops all its pods before the new ones start."
+		if touches(differences, "spec.template") {
+			text = "has strategy Recreate: all its pods stop before the new ones start."
+		} else if !touches(differences, "spec.strategy.type") {
+			return risks
+		}
+		risks = append(risks, Risk{ID: Recreate, Text: c.name(id) + " " + text})
+	}
+	return risks
+}
+
+func marked(object snapshot.Values, key, value string) bool {
+	return strings.EqualFold(fields.TextAt(object, "metadata", "annotations", key), value) ||
+		strings.EqualFold(fields.TextAt(object, "metadata", "labels", key), value)
+}
+
+// touches reports whether a difference lies at or under a path of plain keys.
+func touches(differences []fields.Difference, path string) bool {
+	keys := strings.Split(path, ".")
+	return slices.ContainsFunc(differences, func(d fields.Difference) bool {
+		return len(d.Path) >= len(keys) && slices.EqualFunc(d.Path[:len(keys)], keys, func(step fields.Step, key string) bool { return step.Name == key })
+	})
+}
+
+var indexFlag = regexp.MustCompile(`(?:^|\s)(--?0)[= ]`)
+
+// indexFlags finds the trace of a template that ranged over a list as if it were a map.
+func (c *comparer) indexFlags(id ID, differences []fields.Difference) []Risk {
+	for _, d := range differences {
+		value, _ := d.After.(string)
+		if !d.Path[len(d.Path)-1].Item && !strings.Contains(value, "--0=") {
+			continue
+		}
+		if earlier, _ := d.Before.(string); indexFlag.MatchString(value) && !indexFlag.MatchString(earlier) && strings.Contains(value, "-0=") {
+			return []Risk{{ID: IndexFlag, Text: c.name(id) + " gets an argument that starts with --0=. " +
+				"A list was given where the chart expects a map, and the program will probably refuse to start."}}
+		}
+	}
+	return nil
+}
+
+// whatGoes says what is lost with an object, by its group and kind.
+var whatGoes = map[string]string{
+	"/PersistentVolumeClaim": "and its data with it unless the volume's reclaim policy is Retain",
+	"/PersistentVolume":      "and its data with it unless its reclaim policy is Retain",
+	"/Namespace":             "and everything in it",
+	"apiextensions.k8s.io/CustomResourceDefinition": "and every object of that kind in the cluster",
+	"postgresql.cnpg.io/Cluster":                    "and the database's volumes with it",
+	"helm.toolkit.fluxcd.io/HelmRelease":            "which uninstalls its release",
+	"kustomize.toolkit.fluxcd.io/Kustomization":     "and with prune all that it applied",
+}
+
+func (c *comparer) removalRisks(removed, added []ID, before, after Objects) []Risk {
+	var risks []Risk
+	for _, id := range removed {
+		kept := c.options.Keeps || marked(before[id], "helm.sh/resource-policy", "keep") ||
+			marked(before[id], "kustomize.toolkit.fluxcd.io/prune", "disabled")
+		lost, holdsData := whatGoes[id.Group+"/"+id.Kind]
+		switch {
+		case id.Hook || kept:
+		case holdsData:
+			risks = append(risks, Risk{ID: DataRemoved, Text: fmt.Sprintf("%s is deleted, %s.", c.name(id), lost)})
+		case id.isWorkload():
+			at := successor(id, added, before, after)
+			if at < 0 {
+				risks = append(risks, Risk{ID: WorkloadRemoved, Text: c.name(id) + " is deleted, and its pods stop."})
+				continue
+			}
+			risks = append(risks, c.renamed(id, added[at]))
+			added = slices.Delete(added, at, at+1)
+		}
+	}
+	return risks
+}
+
+func (c *comparer) renamed(from, to ID) Risk {
+	text := fmt.Sprintf("%s is renamed to %s. The old one is deleted without waiting for the new one, so this is no rolling update.",
+		c.name(from), strings.TrimPrefix(c.name(to), from.Kind+" "))
+	if from.Kind == "StatefulSet" {
+		text += " The new pods get new, empty volumes."
+	}
+	return Risk{ID: WorkloadRenamed, Text: text}
+}
+
+// successor finds the added workload that runs the same containers or images as a removed one.
+func successor(id ID, added []ID, before, after Objects) int {
+	was := programs(before[id])
+	return slices.IndexFunc(added, func(candidate ID) bool {
+		return candidate.isWorkload() && !candidate.Hook &&
+			slices.ContainsFunc(programs(after[candidate]), func(program string) bool { return slices.Contains(was, program) })
+	})
+}
+
+// programs gives the name and the untagged image of a workload's first container.
+func programs(workload snapshot.Values) []string {
+	spec := fields.At(workload, "spec")
+	if job := fields.At(spec, "jobTemplate", "spec"); job != nil {
+		spec = job
+	}
+	containers, _ := fields.At(spec, "template", "spec", "containers").([]any)
+	if len(containers) == 0 {
+		return nil
+	}
+	image := fields.TextAt(containers[0], "image")
+	image, _, _ = strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
+	return []string{"name " + fields.TextAt(containers[0], "name"), "image " + image}
+}

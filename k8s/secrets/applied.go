@@ -1,0 +1,145 @@
+package secrets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"towline/internal/snapshot"
+	"towline/k8s/flux"
+	"towline/k8s/helm"
+)
+
+const (
+	// mostRecords is how many revisions are opened. Whoever shows an older one adds it with Redactor.WithRecords.
+	mostRecords = 10
+	// mostReads bounds the Secrets, and the workloads, that are read for one release.
+	mostReads = 100
+)
+
+// records learns the secrets of a release's revisions, and those that its newest objects use.
+func (s *search) records(ctx context.Context, object *snapshot.Object) {
+	if s.Off {
+		s.beware(ErrOff)
+		return
+	}
+	revisions, err := helm.Revisions(ctx, s.Conn, object)
+	s.unopened(err)
+	for i, revision := range revisions[:min(len(revisions), mostRecords)] {
+		record, err := helm.Read(ctx, s.Conn, object, revision.Number)
+		if err != nil {
+			s.unopened(err)
+			continue
+		}
+		s.redactor.AddRecord(record)
+		if i == 0 || revision.Status == snapshot.StatusDeployed {
+			s.manifest(ctx, record)
+		}
+	}
+}
+
+func (s *search) unopened(err error) {
+	switch {
+	case err == nil, missing(err), errors.Is(err, helm.ErrForeign):
+	case errors.Is(err, helm.ErrRemote):
+		s.redactor.Beware()
+	default:
+		s.beware(err)
+	}
+}
+
+func (s *search) manifest(ctx context.Context, record *snapshot.Record) {
+	whole := *record
+	for _, hook := range record.Hooks {
+		whole.Manifest += "\n---\n" + hook.Manifest
+	}
+	objects, err := helm.Objects(&whole)
+	s.unopened(err)
+	for _, object := range objects {
+		s.applied(ctx, object, cmp.Or(object.GetNamespace(), record.Namespace))
+	}
+}
+
+// inventory learns from the Secrets and workloads that a Kustomization applied.
+func (s *search) inventory(ctx context.Context, object *snapshot.Object, live *unstructured.Unstructured) {
+	if object.Kind != snapshot.Kustomization || object.Remote {
+		return
+	}
+	entries, _, _ := unstructured.NestedSlice(live.Object, "status", "inventory", "entries")
+	workloads := 0
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		id, _ := fields["id"].(string)
+		parts := strings.Split(id, "_")
+		if len(parts) != 4 {
+			continue
+		}
+		ref := snapshot.Ref{Cluster: object.Cluster, Kind: snapshot.Kind(parts[3]), Namespace: parts[0], Name: parts[1]}
+		s.redactor.AddNames(ref.Name, ref.Namespace)
+		switch {
+		case ref.Kind == "Secret" && parts[2] == "":
+			s.used(ctx, ref.Namespace, ref.Name)
+		case ref.Kind.IsWorkload() && parts[2] == "apps":
+			if workloads++; workloads > mostReads {
+				s.redactor.Beware()
+			} else if workload, err := flux.Fetch(ctx, s.Conn, ref); err == nil {
+				s.applied(ctx, workload, ref.Namespace)
+			} else if !missing(err) {
+				s.beware(err)
+			}
+		}
+	}
+}
+
+// applied learns from one object, and from the live Secrets that it is or names.
+func (s *search) applied(ctx context.Context, object *unstructured.Unstructured, namespace string) {
+	s.redactor.AddNames(object.GetName())
+	switch object.GetKind() {
+	case "CustomResourceDefinition":
+	case "Secret":
+		s.used(ctx, namespace, object.GetName())
+	default:
+		s.redactor.AddObject(object.Object)
+		for _, name := range secretNames(nil, "", object.Object["spec"]) {
+			s.used(ctx, namespace, name)
+		}
+	}
+}
+
+// secretNames finds references such as secretKeyRef.name, secretRef.name and secret.secretName.
+func secretNames(names []string, under string, node any) []string {
+	switch node := node.(type) {
+	case map[string]any:
+		for key, child := range node {
+			name, _ := child.(string)
+			if name != "" && (key == "secretName" || key == "name" && strings.Contains(strings.ToLower(under), "secret")) {
+				names = append(names, name)
+			}
+			names = secretNames(names, key, child)
+		}
+	case []any:
+		for _, child := range node {
+			names = secretNames(names, under, child)
+		}
+	}
+	return names
+}
+
+func (s *search) used(ctx context.Context, namespace, name string) {
+	s.redactor.AddNames(name)
+	if len(s.read) >= mostReads {
+		s.beware(fmt.Errorf("it uses more than %d Secrets", mostReads))
+		return
+	}
+	data, err := s.secret(ctx, namespace, name)
+	if err != nil {
+		s.beware(err)
+	}
+	for key, value := range data {
+		s.redactor.AddSecret(key, string(value))
+	}
+}
