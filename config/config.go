@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Duration is written as in Go or Kubernetes, such as "90s" or "2h30m".
+// Duration is written as in Go or Kubernetes, such as "90s" or "2h30m", and may start with days.
 type Duration = metav1.Duration
 
 // Config is the whole file.
@@ -16,7 +16,7 @@ type Config struct {
 	Cluster string `json:"cluster"`
 	// Namespace is where state is kept. The default is the pod's own.
 	Namespace string `json:"namespace,omitempty"`
-	// ReadOnly turns off every write to Flux's objects.
+	// ReadOnly turns off every command that changes something, snooze, ack and accept included.
 	ReadOnly       bool           `json:"readOnly"`
 	Slack          Slack          `json:"slack"`
 	HTTP           HTTP           `json:"http"`
@@ -46,7 +46,7 @@ type Slack struct {
 
 // HTTP is the server for /metrics, /healthz and /readyz.
 type HTTP struct {
-	// Address is where the server listens.
+	// Address is where the server listens. "" turns it off.
 	Address string `json:"address"`
 }
 

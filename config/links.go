@@ -20,11 +20,12 @@ func (l Links) For(subject snapshot.Ref, cause string) []message.Link {
 	return links
 }
 
+var placeholders = []string{"{cluster}", "{namespace}", "{name}", "{kind}", "{cause}"}
+
 func expand(template string, subject snapshot.Ref, cause string) string {
-	// %20 stands for a space in a path as well as in a query.
-	escape := func(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
-	return strings.NewReplacer(
-		"{cluster}", escape(subject.Cluster), "{namespace}", escape(subject.Namespace), "{name}", escape(subject.Name),
-		"{kind}", escape(string(subject.Kind)), "{cause}", escape(cmp.Or(cause, "unknown")),
-	).Replace(template)
+	for i, value := range []string{subject.Cluster, subject.Namespace, subject.Name, string(subject.Kind), cmp.Or(cause, "unknown")} {
+		// %20 stands for a space in a path as well as in a query.
+		template = strings.ReplaceAll(template, placeholders[i], strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
+	}
+	return template
 }

@@ -1,24 +1,141 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Load reads and checks a file. An empty path gives the defaults.
+// largestFile is the most that a ConfigMap holds.
+const largestFile = 1 << 20
+
+// Load reads and checks a file. An empty path gives the defaults. What is wrong with the content comes as Faults.
+// Namespace stays empty where neither the file nor $POD_NAMESPACE gives one: it is then the kubeconfig's or the pod's.
 func Load(path string) (Config, error) {
-	config := Default()
 	if path == "" {
-		return config, nil
+		return Read("", strings.NewReader(""))
 	}
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
-		return config, err
+		return Config{}, unreadable(path, err)
 	}
-	if err := yaml.UnmarshalStrict(text, &config); err != nil {
-		return config, fmt.Errorf("%s: %w", path, err)
+	defer file.Close()
+	return Read(path, file)
+}
+
+// Read is Load for a file that is open. The name is for messages.
+func Read(name string, file io.Reader) (Config, error) {
+	raw, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if err != nil {
+		return Config{}, unreadable(name, err)
 	}
+	if len(raw) > largestFile {
+		return Config{}, Faults{{File: name, Problem: "the file is over the limit of 1 MiB; is it Towline's configuration?"}}
+	}
+	raw, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	if err != nil {
+		return Config{}, unreadable(name, err)
+	}
+	// YAML that was copied from a web page or from chat is indented with no-break spaces.
+	raw = bytes.ReplaceAll(raw, []byte("\u00a0"), []byte(" "))
+
+	config := Default()
+	d := &decoder{file: name, lines: map[string]int{}}
+	if root := d.parse(raw); root != nil {
+		d.decode(root, reflect.ValueOf(&config).Elem(), "")
+	}
+	if len(d.faults) == 0 {
+		d.checkAgreement(config)
+	}
+	if len(d.faults) > 0 {
+		slices.SortStableFunc(d.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+		return Config{}, d.faults
+	}
+	config.fillDefaults()
 	return config, nil
+}
+
+func unreadable(name string, err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inPath.Err
+	}
+	return fmt.Errorf("cannot read the configuration file %s: %w", name, err)
+}
+
+// fillDefaults sets the defaults that Default cannot know.
+func (c *Config) fillDefaults() {
+	c.Namespace = cmp.Or(c.Namespace, os.Getenv("POD_NAMESPACE"))
+	for i := range c.Routes {
+		c.Routes[i].Channel = cmp.Or(c.Routes[i].Channel, c.Slack.Channel)
+	}
+	for i := range c.Digests {
+		c.Digests[i].Channel = cmp.Or(c.Digests[i].Channel, c.Slack.Channel)
+		c.Digests[i].TimeZone = cmp.Or(c.Digests[i].TimeZone, "UTC")
+	}
+	for i := range c.Approvals {
+		c.Approvals[i].Expiry.Duration = cmp.Or(c.Approvals[i].Expiry.Duration, 15*time.Minute)
+	}
+}
+
+const whereTokensGo = "Towline reads its tokens from SLACK_BOT_TOKEN and SLACK_APP_TOKEN, and the signing secret from SLACK_SIGNING_SECRET"
+
+var slackToken = regexp.MustCompile(`\bxox[a-z]-\d[\w-]{8,}|\bxapp-\d-[A-Z0-9][\w-]{8,}`)
+
+// parse gives the file's one document, or nil. It stops at a token, so that no later message can quote it.
+func (d *decoder) parse(raw []byte) *yaml.Node {
+	if at := slackToken.FindIndex(raw); at != nil {
+		d.fault(1+bytes.Count(raw[:at[0]], []byte("\n")), "", "there is a Slack token on this line; remove it, and revoke it if the file was shared. "+whereTokensGo)
+		return nil
+	}
+	var root *yaml.Node
+	for documents := yaml.NewDecoder(bytes.NewReader(raw)); ; {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			d.syntaxFault(string(raw), err)
+			return nil
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case root != nil:
+			d.fault(document.Line, "", "a second YAML document starts here; remove the --- and keep every key in one")
+			return nil
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+var (
+	yamlError    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	unquotedSign = regexp.MustCompile(`(?m)^[^#"'\n]*(?:[:,-] +|\[)(?:@|\*(?:[^\w]|$))`)
+)
+
+func (d *decoder) syntaxFault(text string, err error) {
+	lineAt := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+	if at := tabIndent.FindStringIndex(text); at != nil {
+		d.fault(lineAt(at[0]), "", "the line is indented with a tab, which YAML forbids; use spaces")
+	} else if at := unquotedSign.FindStringIndex(text); at != nil {
+		d.fault(lineAt(at[0]), "", `YAML needs quotes around a value that starts with * or @, as in "*-preview"`)
+	} else if parts := yamlError.FindStringSubmatch(err.Error()); parts != nil {
+		line, _ := strconv.Atoi(parts[1]) // zero where the parser names none
+		d.fault(line, "", "this is not valid YAML ("+parts[2]+"); check the indentation, quotes and brackets from here on")
+	} else {
+		d.fault(0, "", err.Error())
+	}
 }
