@@ -1,0 +1,42 @@
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# Flags for "go test", such as TESTFLAGS=-race.
+TESTFLAGS ?=
+
+include $(wildcard make/*.mk)
+
+.PHONY: help build test test-browser test-image demo lint generate verify
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/towline
+	go build -ldflags '-X main.release=$(VERSION)' -o bin/towline ./cmd/towline
+
+test: tools ## Run the tests, against a real API server and a stand-in for Slack
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+test-browser: tools ## Drive the demo in headless Chromium; SCREENSHOTS=folder keeps the pictures
+	SCREENSHOTS='$(abspath $(SCREENSHOTS))' go test -timeout 15m -tags browser -run InABrowser $(TESTFLAGS) ./test/demo
+
+test-image: tools ## Run the Dockerfile's build command, and its binary as a non-root user in an empty root (Linux)
+	go test -timeout 30m -tags image -run Image $(TESTFLAGS) ./test/install
+
+demo: tools ## Try Towline on this machine, with no cluster and no Slack
+	go run ./test/demo
+
+lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
+	go vet -tags browser,image ./...
+	$(GOLANGCI_LINT) run
+
+generate: $(CONTROLLER_GEN) ## Write the CRDs, schemas and reference tables from the code
+	$(CONTROLLER_GEN) object crd paths=./k8s/api output:crd:dir=charts/towline/crds
+	go generate ./...
+
+verify: ## Fail if go.mod or a generated file is stale
+	go mod tidy -diff
+	@state() { git ls-files -zco --exclude-standard | xargs -0 cksum; }; \
+	before=$$(state); $(MAKE) --no-print-directory generate || exit; \
+	[ "$$before" = "$$(state)" ] || { git status --short; echo 'Generated files were stale. They are now up to date: commit them.'; exit 1; }

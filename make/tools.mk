@@ -1,0 +1,55 @@
+# Tools go into the user's cache folder, where test/lab also looks, so that a plain "go test" works afterwards.
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/towline
+
+KUBERNETES_VERSION := 1.34
+HELM_VERSION := 4.2.0
+CONTROLLER_GEN_VERSION := 0.22.0
+SETUP_ENVTEST_VERSION := 0.25.3
+GOLANGCI_LINT_VERSION := 2.12.2
+
+CONTROLLER_GEN := $(CACHE)/bin/controller-gen
+GOLANGCI_LINT := $(CACHE)/lint/bin/golangci-lint
+FLUX_CRDS := $(CACHE)/flux-crds/helm.toolkit.fluxcd.io_helmreleases.yaml
+FLUX_APIS := helm-controller/api/v2 kustomize-controller/api/v1 source-controller/api/v1
+
+MICROMAMBA := $(shell command -v micromamba)
+conda = $(MICROMAMBA) create --yes --quiet --override-channels --channel conda-forge --prefix $(1) $(2)
+
+ifdef KUBEBUILDER_ASSETS
+API_SERVER := $(KUBEBUILDER_ASSETS)/kube-apiserver
+else
+API_SERVER := $(CACHE)/k8s/bin/kube-apiserver
+endif
+
+.PHONY: tools helm
+
+tools: $(API_SERVER) $(FLUX_CRDS) helm ## Fetch kube-apiserver, etcd and helm, and generate Flux's CRDs
+
+$(CACHE)/k8s/bin/kube-apiserver:
+ifdef MICROMAMBA
+	$(call conda,$(CACHE)/k8s,kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION) etcd kubernetes-helm=$(HELM_VERSION))
+else
+	mkdir -p $(@D)
+	assets=$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v$(SETUP_ENVTEST_VERSION) \
+		use $(KUBERNETES_VERSION).x --bin-dir $(CACHE)/envtest --print path) && ln -sf "$$assets"/* $(@D)
+endif
+
+helm: $(API_SERVER)
+	@[ -x $(dir $(API_SERVER))helm ] || [ -x $(CACHE)/k8s/bin/helm ] || $(MAKE) --no-print-directory $(CACHE)/bin/helm
+
+$(CACHE)/bin/helm:
+	GOBIN=$(@D) go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)
+
+$(CONTROLLER_GEN): make/tools.mk
+	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)
+	@touch $@
+
+$(FLUX_CRDS): go.mod $(CONTROLLER_GEN)
+	$(CONTROLLER_GEN) crd $(addprefix paths=github.com/fluxcd/,$(FLUX_APIS)) output:crd:dir=$(@D)
+
+$(GOLANGCI_LINT):
+ifdef MICROMAMBA
+	$(call conda,$(CACHE)/lint,golangci-lint=$(GOLANGCI_LINT_VERSION))
+else
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
