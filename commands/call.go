@@ -37,10 +37,29 @@ type Call struct {
 	// Now is when the command started.
 	Now time.Time
 
+	runner  *Runner
 	command *Command
 	flags   map[string]string
 	out     output
 	rights  *rights
+	// request is the record of the call.
+	request *api.Request
+	// kind narrows a listing.
+	kind snapshot.Kind
+	// doubtful marks a reply that could as well be conversation.
+	doubtful bool
+	// late marks a command that was held up on its way.
+	late bool
+	// withheld and unread count a thread's releases that are not among Targets for want of rights, or of an answer.
+	withheld, unread int
+	// implied is what the call does besides its own command on its Targets, as found by Check.
+	implied []deed
+}
+
+// deed is one command's effect on one object.
+type deed struct {
+	command string
+	object  snapshot.Ref
 }
 
 // output is where a call's answers go.
@@ -107,10 +126,4 @@ func (c *Call) Require(ctx context.Context, question access.Question) error {
 func (c *Call) Permits(ctx context.Context, right Right, object *snapshot.Object) bool {
 	return (c.Cluster == "" || c.Cluster == object.Cluster) && (c.Namespace == "" || c.Namespace == object.Namespace) &&
 		c.rights.broadly(ctx, right.questions(object))
-}
-
-// Objects lists the objects of the command's kinds that its right Permits, in order. Unread names the clusters that
-// could not be listed or could not check rights; if none could, that is an error.
-func (c *Call) Objects(ctx context.Context) (objects []*snapshot.Object, unread []string, err error) {
-	return nil, nil, ErrReported
 }

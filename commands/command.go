@@ -23,6 +23,8 @@ type Command struct {
 	Kinds []snapshot.Kind
 	// Reach says what it covers when no target is named.
 	Reach Reach
+	// Suits picks the releases that a command of Thread reach acts on.
+	Suits func(object *snapshot.Object) bool
 	// Right is checked on the target before Run, and filters Call.Objects and Call.Permits.
 	Right Right
 	// Check runs before a command with an Act right. It writes nothing. It returns an error to decline, or the risks
@@ -32,6 +34,8 @@ type Command struct {
 	Run func(ctx context.Context, call *Call) error
 	// Follow, if set, runs after Run and reports how the action ended. It runs again if the bot restarts meanwhile.
 	Follow func(ctx context.Context, call *Call) error
+	// ChatOnly keeps the command out of the terminal.
+	ChatOnly bool
 	// RunFile, if set, serves "-f FILE" in the terminal in place of Run. No target is resolved and no request is sent
 	// for it, and there may be no kubeconfig: Call.Args holds every word. The content is UTF-8 without a byte order mark.
 	RunFile func(ctx context.Context, call *Call, file File) error

@@ -3,8 +3,10 @@ package commands
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"towline/internal/message"
+	"towline/k8s/api"
 )
 
 // ErrReported ends a command that could not be done and has said so itself.
@@ -39,3 +41,38 @@ type refusal struct {
 func (r refusal) Error() string { return r.reason }
 
 func refuse(format string, args ...any) error { return refusal{reason: fmt.Sprintf(format, args...)} }
+
+// detailed is an error with more to show than one line.
+type detailed struct {
+	error
+	sections []message.Section
+}
+
+func (d detailed) Unwrap() error { return d.error }
+
+// explain gives the answer to a command that ended in an error.
+func explain(err error) message.Document {
+	document := message.Document{Tone: message.Warning, Text: err.Error()}
+	// Errors from other packages are clauses, and start in lower case.
+	if first := document.Text[:min(1, len(document.Text))]; ExitStatus(err) == 1 {
+		document.Text = strings.ToUpper(first) + document.Text[len(first):]
+	}
+	if refused, is := errors.AsType[refusal](err); is {
+		document.Tone, document.Sections = message.Refused, refused.cure
+	} else if more, is := errors.AsType[detailed](err); is {
+		document.Sections = more.sections
+	}
+	return document
+}
+
+// stateAfter says how a request ended.
+func stateAfter(err error) api.RequestState {
+	switch {
+	case err == nil:
+		return api.RequestDone
+	case errors.As(err, new(refusal)):
+		return api.RequestRefused
+	default:
+		return api.RequestFailed
+	}
+}

@@ -5,6 +5,11 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Request is one command: who asked for what, who approved it, and how it ended.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:printcolumn:name=Command,type=string,JSONPath=`.spec.command`
+// +kubebuilder:printcolumn:name=In,type=string,JSONPath=`.spec.subject.namespace`
+// +kubebuilder:printcolumn:name=Object,type=string,JSONPath=`.spec.subject.name`
+// +kubebuilder:printcolumn:name=By,type=string,JSONPath=`.spec.by.name`
+// +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.spec.state`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Request struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -21,7 +26,78 @@ type RequestList struct {
 	Items           []Request `json:"items"`
 }
 
+// AuditLabel is "true" on a Request that asked for a change or was refused. The others are kept only so that a command
+// which is delivered again does not run again.
+const AuditLabel = "towline.dev/audit"
+
+// RequestState says how far a request has come.
+type RequestState string
+
+// The states of a request.
+const (
+	RequestConfirming RequestState = "Confirming"
+	RequestApproving  RequestState = "Approving"
+	RequestRunning    RequestState = "Running"
+	RequestDone       RequestState = "Done"
+	RequestFailed     RequestState = "Failed"
+	RequestRefused    RequestState = "Refused"
+	RequestCancelled  RequestState = "Cancelled"
+	RequestExpired    RequestState = "Expired"
+	// RequestVoid means that the object changed while the request waited.
+	RequestVoid RequestState = "Void"
+)
+
+// Waiting reports whether the request waits for a person.
+func (s RequestState) Waiting() bool { return s == RequestConfirming || s == RequestApproving }
+
 // RequestSpec is the content of a Request.
 type RequestSpec struct {
 	Command string `json:"command"`
+	// Flags, Args and Reason are kept for a command that changes something.
+	// +kubebuilder:validation:MaxProperties=16
+	Flags map[string]string `json:"flags,omitempty"`
+	// +kubebuilder:validation:MaxItems=8
+	Args   []string `json:"args,omitempty"`
+	Reason string   `json:"reason,omitempty"`
+	// Subject is the object, namespace or cluster that the command was about.
+	Subject ObjectRef `json:"subject,omitzero"`
+	// +kubebuilder:validation:MaxItems=1001
+	Targets []RequestTarget `json:"targets,omitempty"`
+
+	By       Actor  `json:"by"`
+	Approver *Actor `json:"approver,omitempty"`
+	// Way is slash, reply, mention, button or terminal.
+	Way     string `json:"way"`
+	Channel string `json:"channel,omitempty"`
+	Thread  string `json:"thread,omitempty"`
+	// Private is set while only the asker sees the answers.
+	Private bool `json:"private,omitempty"`
+
+	State RequestState `json:"state"`
+	// Outcome says why a request was refused or failed.
+	Outcome string `json:"outcome,omitempty"`
+	// Risks is a digest of what the person was warned of.
+	Risks   string       `json:"risks,omitempty"`
+	Asked   metav1.Time  `json:"asked"`
+	Expires *metav1.Time `json:"expires,omitempty"`
+	Started *metav1.Time `json:"started,omitempty"`
+}
+
+// Actor is a person who gave or approved a command.
+type Actor struct {
+	Name string `json:"name,omitempty"`
+	// User is the Kubernetes user name.
+	User    string `json:"user,omitempty"`
+	SlackID string `json:"slackID,omitempty"`
+}
+
+// RequestTarget is an object as it was when it was asked about.
+type RequestTarget struct {
+	Object ObjectRef `json:"object"`
+	// Fingerprint changes when what the command would do to the object does.
+	Fingerprint string `json:"fingerprint"`
+	// Revision is the newest Helm revision, if any.
+	Revision int `json:"revision,omitempty"`
+	// Announced is set where an incident in the same thread will tell of the object's recovery.
+	Announced bool `json:"announced,omitempty"`
 }

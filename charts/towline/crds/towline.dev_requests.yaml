@@ -15,6 +15,21 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
+    - jsonPath: .spec.command
+      name: Command
+      type: string
+    - jsonPath: .spec.subject.namespace
+      name: In
+      type: string
+    - jsonPath: .spec.subject.name
+      name: Object
+      type: string
+    - jsonPath: .spec.by.name
+      name: By
+      type: string
+    - jsonPath: .spec.state
+      name: State
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -44,10 +59,132 @@ spec:
           spec:
             description: RequestSpec is the content of a Request.
             properties:
+              approver:
+                description: Actor is a person who gave or approved a command.
+                properties:
+                  name:
+                    type: string
+                  slackID:
+                    type: string
+                  user:
+                    description: User is the Kubernetes user name.
+                    type: string
+                type: object
+              args:
+                items:
+                  type: string
+                maxItems: 8
+                type: array
+              asked:
+                format: date-time
+                type: string
+              by:
+                description: Actor is a person who gave or approved a command.
+                properties:
+                  name:
+                    type: string
+                  slackID:
+                    type: string
+                  user:
+                    description: User is the Kubernetes user name.
+                    type: string
+                type: object
+              channel:
+                type: string
               command:
                 type: string
+              expires:
+                format: date-time
+                type: string
+              flags:
+                additionalProperties:
+                  type: string
+                description: Flags, Args and Reason are kept for a command that changes
+                  something.
+                maxProperties: 16
+                type: object
+              outcome:
+                description: Outcome says why a request was refused or failed.
+                type: string
+              private:
+                description: Private is set while only the asker sees the answers.
+                type: boolean
+              reason:
+                type: string
+              risks:
+                description: Risks is a digest of what the person was warned of.
+                type: string
+              started:
+                format: date-time
+                type: string
+              state:
+                description: RequestState says how far a request has come.
+                type: string
+              subject:
+                description: Subject is the object, namespace or cluster that the
+                  command was about.
+                properties:
+                  cluster:
+                    type: string
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              targets:
+                items:
+                  description: RequestTarget is an object as it was when it was asked
+                    about.
+                  properties:
+                    announced:
+                      description: Announced is set where an incident in the same
+                        thread will tell of the object's recovery.
+                      type: boolean
+                    fingerprint:
+                      description: Fingerprint changes when what the command would
+                        do to the object does.
+                      type: string
+                    object:
+                      description: ObjectRef names an object in a cluster. Kind is
+                        "Helm" for a release made by the helm command.
+                      properties:
+                        cluster:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    revision:
+                      description: Revision is the newest Helm revision, if any.
+                      type: integer
+                  required:
+                  - fingerprint
+                  - object
+                  type: object
+                maxItems: 1001
+                type: array
+              thread:
+                type: string
+              way:
+                description: Way is slash, reply, mention, button or terminal.
+                type: string
             required:
+            - asked
+            - by
             - command
+            - state
+            - way
             type: object
         required:
         - spec

@@ -1,0 +1,71 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"towline/internal/message"
+	"towline/k8s/api"
+)
+
+const (
+	// redeliveryWindow is longer than Slack goes on delivering an event.
+	redeliveryWindow = 25 * time.Hour
+	// mostRequests bounds the audited requests, and apart from them the others, so that reads cannot push out the audit.
+	mostRequests = 2000
+)
+
+// Recover takes up the requests that were running when the bot last stopped, and follows them in the background until
+// they or ctx end; wait blocks until then. Call it before the first Handle. Reach gives a way to answer someone at a place.
+func (r *Runner) Recover(ctx context.Context, reach func(place message.Place, userID string) Responder) (wait func(), err error) {
+	requests, err := r.Requests.List(ctx, api.AuditLabel)
+	var following sync.WaitGroup
+	for i := range requests {
+		request := &requests[i]
+		if spec := request.Spec; spec.State == api.RequestRunning && r.wellFormed(request) {
+			call := r.recall(request, reach(message.Place{Channel: spec.Channel, Thread: spec.Thread}, spec.By.SlackID))
+			following.Go(func() { call.settle(ctx, call.followOn(ctx)) })
+		}
+	}
+	return following.Wait, err
+}
+
+func (c *Call) followOn(ctx context.Context) error {
+	if c.command.Follow == nil {
+		return fmt.Errorf("a restart interrupted this: %s. See with status whether it took effect", c.whatWaits())
+	}
+	return c.guard(ctx, c.command.Follow)
+}
+
+// Collect deletes the requests that are past their time or their number, and marks those that waited in vain.
+func (r *Runner) Collect(ctx context.Context) error {
+	requests, err := r.Requests.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(requests, newestFirst)
+	now, kept := r.Clock.Now(), map[bool]int{}
+	for i := range requests {
+		request := &requests[i]
+		audited, life := request.Labels[api.AuditLabel] != "", redeliveryWindow
+		if audited {
+			life = max(life, r.Config.Incidents.Retention.Duration)
+		}
+		kept[audited]++
+		switch spec := &request.Spec; {
+		case now.Sub(spec.Asked.Time) > life || kept[audited] > mostRequests:
+			err = errors.Join(err, r.Requests.Delete(ctx, request.Name))
+		case spec.State.Waiting() && spec.Expires != nil && now.After(spec.Expires.Time):
+			spec.State, spec.Expires = api.RequestExpired, nil
+			r.Metrics.Command(spec.Command, "expired")
+			err = errors.Join(err, r.Requests.Update(ctx, request))
+		}
+	}
+	return err
+}
+
+func newestFirst(a, b api.Request) int { return b.Spec.Asked.Compare(a.Spec.Asked.Time) }
