@@ -201,14 +201,14 @@ func (c *Call) requireRight(ctx context.Context, object *snapshot.Object) error 
 	return c.rights.require(ctx, deed, c.command.Right.questions(object)...)
 }
 
-// threadRefs gives an incident's subject and then what it blocks.
+// threadRefs gives an incident's subject and then what fails with it or waits for it.
 func threadRefs(incident *api.Incident) []snapshot.Ref {
 	if incident == nil {
 		return nil
 	}
 	refs := []snapshot.Ref{stored.Ref(incident.Spec.Subject)}
-	for _, blocked := range incident.Spec.Blocks {
-		if ref := stored.Ref(blocked); ref != refs[0] {
+	for _, blocked := range slices.Concat(incident.Spec.Alike, incident.Spec.Blocks) {
+		if ref := stored.Ref(blocked); !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
 		}
 	}

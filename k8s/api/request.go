@@ -61,7 +61,7 @@ type RequestSpec struct {
 	Reason string   `json:"reason,omitempty"`
 	// Subject is the object, namespace or cluster that the command was about.
 	Subject ObjectRef `json:"subject,omitzero"`
-	// +kubebuilder:validation:MaxItems=1001
+	// +kubebuilder:validation:MaxItems=2001
 	Targets []RequestTarget `json:"targets,omitempty"`
 
 	By       Actor  `json:"by"`

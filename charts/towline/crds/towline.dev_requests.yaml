@@ -172,7 +172,7 @@ spec:
                   - fingerprint
                   - object
                   type: object
-                maxItems: 1001
+                maxItems: 2001
                 type: array
               thread:
                 type: string
