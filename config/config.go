@@ -17,18 +17,23 @@ type Config struct {
 	// Namespace is where state is kept. The default is the pod's own.
 	Namespace string `json:"namespace,omitempty"`
 	// ReadOnly turns off every command that changes something, snooze, ack and accept included.
-	ReadOnly       bool           `json:"readOnly"`
-	Slack          Slack          `json:"slack"`
-	HTTP           HTTP           `json:"http"`
-	Watch          Watch          `json:"watch"`
-	Incidents      Incidents      `json:"incidents"`
-	Baseline       Baseline       `json:"baseline"`
-	Routes         []Route        `json:"routes,omitempty"`
-	Channels       []Channel      `json:"channels,omitempty"`
-	Links          Links          `json:"links,omitzero"`
-	Access         Access         `json:"access,omitzero"`
-	Approvals      []Approval     `json:"approvals,omitempty"`
-	Digests        []Digest       `json:"digests,omitempty"`
+	ReadOnly  bool      `json:"readOnly"`
+	Slack     Slack     `json:"slack"`
+	HTTP      HTTP      `json:"http"`
+	Watch     Watch     `json:"watch"`
+	Incidents Incidents `json:"incidents"`
+	Baseline  Baseline  `json:"baseline"`
+	// Routes choose the channel and the mentions of an alert. The first that matches wins.
+	Routes []Route `json:"routes,omitempty"`
+	// Channels are the channels that the towline.dev/channel annotation may choose, and those that are confined.
+	Channels []Channel `json:"channels,omitempty"`
+	Links    Links     `json:"links,omitzero"`
+	Access   Access    `json:"access,omitzero"`
+	// Approvals demand a second person for some commands in chat.
+	Approvals []Approval `json:"approvals,omitempty"`
+	// Digests are the scheduled summaries.
+	Digests []Digest `json:"digests,omitempty"`
+	// Clusters are further clusters to watch.
 	Clusters       []Cluster      `json:"clusters,omitempty"`
 	LeaderElection LeaderElection `json:"leaderElection"`
 	Heartbeat      Heartbeat      `json:"heartbeat"`

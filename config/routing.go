@@ -15,9 +15,9 @@ type Route struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Selector is a label selector.
 	Selector string `json:"selector,omitempty"`
-	// Kinds are kinds such as HelmRelease, or Helm for a plain Helm release. Empty means all.
+	// Kinds are the kinds to match, where Helm is a plain Helm release. Empty means all.
 	Kinds []snapshot.Kind `json:"kinds,omitempty"`
-	// Impacts are any of down, degraded, old-version, slow and unknown. Empty means all.
+	// Impacts are the impacts to match. Empty means all.
 	Impacts []snapshot.Impact `json:"impacts,omitempty"`
 	// Channel is an ID or a #name. The default is slack.channel.
 	Channel string `json:"channel,omitempty"`
@@ -29,15 +29,15 @@ type Route struct {
 type Channel struct {
 	// Channel is an ID or a #name.
 	Channel string `json:"channel"`
-	// Namespaces are patterns that confine the channel: commands there reach no other namespace. Empty means all.
+	// Namespaces are patterns that confine the channel: it hears of no other namespace, and commands there reach none. Empty means all.
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
 // Links are URL templates for cards. They may use {cluster}, {namespace}, {name}, {kind} and {cause}.
 type Links struct {
-	// Runbook leads to a runbook.
+	// Runbook is a URL template for each card's runbook link.
 	Runbook string `json:"runbook,omitempty"`
-	// Dashboard leads to a dashboard.
+	// Dashboard is a URL template for each card's dashboard link.
 	Dashboard string `json:"dashboard,omitempty"`
 }
 
