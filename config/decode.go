@@ -170,7 +170,8 @@ func setValue(text string, into reflect.Value, path string) error {
 	}
 	switch into.Kind() {
 	case reflect.Bool:
-		if yaml.Unmarshal([]byte(strings.ToLower(text)), into.Addr().Interface()) != nil || text == "" {
+		word := yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(text)}
+		if isNull(&word) || word.Decode(into.Addr().Interface()) != nil {
 			return fmt.Errorf("%s is neither true nor false", quote(text))
 		}
 	case reflect.Float64:

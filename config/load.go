@@ -123,7 +123,7 @@ func (d *decoder) parse(raw []byte) *yaml.Node {
 var (
 	yamlError    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
-	unquotedSign = regexp.MustCompile(`(?m)^[^#"'\n]*(?:[:,-] +|\[)(?:@|\*(?:[^\w]|$))`)
+	unquotedSign = regexp.MustCompile(`(?m)^[^#"'\n]*(?:[:,-] +|\[)(?:@|\*(?:\W|$))`)
 )
 
 func (d *decoder) syntaxFault(text string, err error) {

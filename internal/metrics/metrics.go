@@ -79,10 +79,10 @@ func (m *Metrics) Delivery(operation string, err error) {
 	if err != nil {
 		outcome = "failed"
 	}
-	m.deliveries.WithLabelValues(m.words.admit(operation), outcome).Inc()
+	m.deliveries.WithLabelValues(operation, outcome).Inc()
 }
 
-// mostWords is far above the number of commands, outcomes and operations together.
+// mostWords is far above the number of commands and outcomes together.
 const mostWords = 100
 
 // vocabulary bounds label values that arrive as strings.
