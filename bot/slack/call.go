@@ -1,0 +1,95 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"towline/internal/message"
+)
+
+// ErrUnreachable means that Slack gave no usable answer, so the same call may work later.
+var ErrUnreachable = errors.New("no answer from Slack")
+
+// request says which allowance a call draws on.
+type request struct {
+	method method
+	// channel is set for a method that Slack limits by channel.
+	channel string
+	// asker is the person who waits for the result. Nobody waits for an alert.
+	asker string
+}
+
+// call runs do in its turn. It runs it again only after a rate limit, when Slack has certainly done nothing.
+func (c *Client) call(ctx context.Context, r request, do func() error) error {
+	lane := c.lanes.of(r.method, r.channel)
+	for {
+		if err := lane.wait(ctx, r.asker); err != nil {
+			return fmt.Errorf("%s: waiting for Slack's rate limit: %w", r.method.name, err)
+		}
+		err := do()
+		delay, limited := retryAfter(err)
+		if !limited {
+			return classify(r.method, err)
+		}
+		c.log.Warn("Slack is limiting the rate", "method", r.method.name, "retryAfter", delay)
+		lane.hold(delay)
+	}
+}
+
+func retryAfter(err error) (time.Duration, bool) {
+	if limited, ok := errors.AsType[*slackapi.RateLimitedError](err); ok {
+		return max(limited.RetryAfter, time.Second), true
+	}
+	status, _ := errors.AsType[slackapi.StatusCodeError](err)
+	return time.Second, status.Code == http.StatusTooManyRequests || code(err) == "ratelimited" || code(err) == "rate_limited"
+}
+
+// code is Slack's name for a refusal, or "" if err is none.
+func code(err error) string {
+	refusal, _ := errors.AsType[slackapi.SlackErrorResponse](err)
+	return refusal.Err
+}
+
+// classify marks an error with what the caller can do about it.
+func classify(m method, err error) error {
+	if err == nil {
+		return nil
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // the address of a response or an upload is a credential
+	}
+	var kind error
+	switch name := code(err); name {
+	case "", "internal_error", "fatal_error", "service_unavailable", "request_timeout":
+		kind = ErrUnreachable
+	case "message_not_found", "thread_not_found", "cant_update_message", "edit_window_closed",
+		"cannot_reply_to_message", "restricted_action_thread_locked":
+		kind = message.ErrMessageGone
+	case "channel_not_found", "not_in_channel", "is_archived", "is_inactive", "posting_to_channel_denied":
+		kind = message.ErrChannelUnusable
+	default:
+		if !strings.HasPrefix(name, "restricted_action") {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		kind = message.ErrChannelUnusable
+	}
+	return fmt.Errorf("%w (%s: %w)", kind, m.name, err)
+}
+
+// blocksRefused reports whether the same message might pass in a simpler form.
+func blocksRefused(err error) bool {
+	switch code(err) {
+	case "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "block_mismatch":
+		return true
+	}
+	// A response URL says so with a status alone.
+	status, _ := errors.AsType[slackapi.StatusCodeError](err)
+	return status.Code == http.StatusNotFound || status.Code == http.StatusBadRequest
+}

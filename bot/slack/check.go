@@ -1,0 +1,146 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	slackapi "github.com/slack-go/slack"
+)
+
+// Check is the result of one test of the set-up.
+type Check struct {
+	// Name says what was tested, such as "bot token" or "channel #deploys".
+	Name string
+	// Found says what was found if the test passed.
+	Found string
+	// Err is one line with the cause and the cure. It is ErrUnreachable if Slack could not be asked.
+	Err error
+	// Optional is set where the bot can work in spite of a failure.
+	Optional bool
+}
+
+// Verify returns the first fault that the bot cannot work with, and logs the lesser ones. ErrUnreachable need not stop
+// the caller: sending and listening both recover when Slack does.
+func (c *Client) Verify(ctx context.Context) error {
+	for _, check := range c.Checks(ctx) {
+		if check.Err != nil && !check.Optional {
+			return check.Err
+		} else if check.Err != nil {
+			c.log.WarnContext(ctx, "Messages for this channel will go to the default one", "error", check.Err)
+		}
+	}
+	return nil
+}
+
+// Checks tests the tokens, the scopes and every configured channel. It posts nothing.
+func (c *Client) Checks(ctx context.Context) []Check {
+	bot := Check{Name: "bot token", Err: botToken.checkKind(c.options.BotToken)}
+	var self *slackapi.AuthTestResponse
+	if bot.Err == nil {
+		self, bot.Err = c.authenticate(ctx)
+		bot.Err = botToken.explain(bot.Err)
+	}
+	if bot.Err != nil {
+		return []Check{bot, c.checkTransport(ctx)}
+	}
+	bot.Found = fmt.Sprintf("@%s in %s", self.User, self.Team)
+	granted := strings.FieldsFunc(self.Header.Get("X-OAuth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })
+	checks := []Check{bot, c.checkTransport(ctx), c.checkScopes(granted)}
+	for _, channel := range configuredChannels(c.options.Config) {
+		id, err := c.probeChannel(ctx, channel, slices.Contains(granted, "channels:read") && slices.Contains(granted, "groups:read"))
+		check := Check{Name: "channel " + channel, Err: explainChannel(channel, self.User, err), Optional: channel != c.options.Config.Slack.Channel}
+		if err == nil {
+			check.Found = "the bot is a member of " + id
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+func (c *Client) checkTransport(ctx context.Context) Check {
+	if overHTTP(c.options.Config) {
+		if c.options.SigningSecret == "" {
+			return Check{Name: "signing secret", Err: errors.New(
+				"SLACK_SIGNING_SECRET is not set, and slack.mode is http: set it to the Signing Secret under the Slack app's Basic Information")}
+		}
+		return Check{Name: "signing secret", Found: "set; only a request from Slack can prove it right"}
+	}
+	err := appToken.checkKind(c.options.AppToken)
+	if err == nil {
+		err = appToken.explain(c.call(ctx, request{method: openConnection}, func() error {
+			_, _, err := c.api.StartSocketModeContext(ctx) // gives an address, and connects to nothing
+			return err
+		}))
+	}
+	if err != nil {
+		return Check{Name: "app token", Err: err}
+	}
+	return Check{Name: "app token", Found: "may open Socket Mode connections"}
+}
+
+func (c *Client) checkScopes(granted []string) Check {
+	if len(granted) == 0 {
+		return Check{Name: "scopes", Found: "unknown, since Slack did not list them"}
+	}
+	var missing []string
+	for _, scope := range Scopes(c.options.Config) {
+		if !slices.Contains(granted, scope.Name) {
+			missing = append(missing, fmt.Sprintf("%s (to %s)", scope.Name, scope.Purpose))
+		}
+	}
+	if len(missing) > 0 {
+		return Check{Name: "scopes", Err: missingScope(strings.Join(missing, ", "))}
+	}
+	return Check{Name: "scopes", Found: "all that this configuration needs"}
+}
+
+func missingScope(scopes string) error {
+	return fmt.Errorf("the Slack app lacks the scope %s: add it under OAuth & Permissions, then reinstall the app", scopes)
+}
+
+// probeChannel fails as a post would. Without the scopes to describe a channel it cannot tell that one is archived.
+func (c *Client) probeChannel(ctx context.Context, channel string, mayDescribe bool) (string, error) {
+	id, err := c.ChannelID(ctx, channel)
+	if err != nil {
+		return "", err
+	}
+	if !mayDescribe {
+		return id, c.call(ctx, request{method: readHistory}, func() error {
+			_, err := c.api.GetConversationHistoryContext(ctx, &slackapi.GetConversationHistoryParameters{ChannelID: id, Limit: 1})
+			return err
+		})
+	}
+	return id, c.call(ctx, request{method: readChannel}, func() error {
+		info, err := c.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: id})
+		switch {
+		case err != nil:
+			return err
+		case info.IsArchived:
+			return slackapi.SlackErrorResponse{Err: "is_archived"}
+		case !info.IsMember:
+			return slackapi.SlackErrorResponse{Err: "not_in_channel"}
+		}
+		return nil
+	})
+}
+
+func explainChannel(channel, bot string, err error) error {
+	if err == nil {
+		return nil
+	}
+	switch refusal, _ := errors.AsType[slackapi.SlackErrorResponse](err); refusal.Err {
+	case "channel_not_found":
+		return fmt.Errorf("the Slack channel %s was not found: correct it in the configuration or, if it is private, type /invite @%s there", channel, bot)
+	case "not_in_channel":
+		return fmt.Errorf("the bot is not in the Slack channel %s: type /invite @%s there", channel, bot)
+	case "is_archived":
+		return fmt.Errorf("the Slack channel %s is archived: unarchive it, or name another in the configuration", channel)
+	case "missing_scope":
+		return missingScope(refusal.Needed + " (to check the channel " + channel + ")")
+	default:
+		return fmt.Errorf("could not check the Slack channel %s: %w", channel, err)
+	}
+}

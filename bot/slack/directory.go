@@ -1,0 +1,104 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"towline/commands"
+)
+
+// slackbot is the one bot that Slack does not mark as one.
+const slackbot = "USLACKBOT"
+
+var _ commands.Directory = (*Client)(nil)
+
+// Person asks Slack about a user now, so that a change there counts from the next command on.
+func (c *Client) Person(ctx context.Context, userID string) (commands.Person, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	self, err := c.self(ctx)
+	if err != nil {
+		return commands.Person{}, err
+	}
+	var user *slackapi.User
+	err = c.call(ctx, request{method: readUser, asker: userID}, func() error {
+		user, err = c.api.GetUserInfoContext(ctx, userID)
+		return err
+	})
+	if err != nil {
+		return commands.Person{}, err
+	}
+	// Slack's own is_stranger is false for an outsider who shares a channel.
+	sameTeam := user.TeamID != "" && user.TeamID == self.TeamID
+	sameOrganisation := self.EnterpriseID != "" && user.Enterprise.EnterpriseID == self.EnterpriseID
+	person := commands.Person{
+		ID:          userID,
+		Name:        cmp.Or(user.Profile.DisplayName, user.Name, user.RealName, userID),
+		Guest:       user.IsRestricted || user.IsUltraRestricted,
+		Bot:         user.IsBot || user.IsWorkflowBot || user.IsConnectorBot || userID == slackbot,
+		Outsider:    user.IsStranger || (!sameTeam && !sameOrganisation),
+		Deactivated: user.Deleted,
+	}
+	if person.Outsider {
+		return person, nil // another workspace vouches for their address
+	}
+	if user.IsEmailConfirmed {
+		person.Email = user.Profile.Email
+	}
+	if person.Groups, err = c.groupsOf(ctx, userID); err != nil {
+		return commands.Person{}, err
+	}
+	return person, nil
+}
+
+// groupReader lets everyone who is waiting share one read of the user groups, which Slack allows only every three
+// seconds. Nobody gets a read that began before they asked.
+type groupReader struct {
+	turn    chan struct{}
+	began   time.Time
+	members map[string][]string
+}
+
+func (c *Client) groupsOf(ctx context.Context, userID string) (ids []string, err error) {
+	mappings := c.options.Config.Access.Groups
+	if len(mappings) == 0 {
+		return nil, nil
+	}
+	asked := time.Now()
+	select {
+	case c.groups.turn <- struct{}{}:
+		defer func() { <-c.groups.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if !c.groups.began.After(asked) {
+		if err := c.call(ctx, request{method: listGroups, asker: userID}, func() error { return c.readGroups(ctx) }); err != nil {
+			return nil, err
+		}
+	}
+	for _, mapping := range mappings {
+		if slices.Contains(c.groups.members[mapping.SlackID], userID) && !slices.Contains(ids, mapping.SlackID) {
+			ids = append(ids, mapping.SlackID)
+		}
+	}
+	return ids, nil
+}
+
+func (c *Client) readGroups(ctx context.Context) error {
+	began := time.Now()
+	groups, err := c.api.GetUserGroupsContext(ctx, slackapi.GetUserGroupsOptionIncludeUsers(true))
+	if err != nil {
+		return err
+	}
+	c.groups.began, c.groups.members = began, map[string][]string{}
+	for _, group := range groups {
+		if group.DateDelete == 0 {
+			c.groups.members[group.ID] = group.Users
+		}
+	}
+	return nil
+}
