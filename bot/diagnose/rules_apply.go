@@ -118,7 +118,7 @@ var waitRules = []rule{{
 		says(`((?:pre|post)-\w+).*(timed out|deadline exceeded|context deadline)`, "A $1 hook did not finish in time."),
 		says(`((?:pre|post)-\w+)`, "A $1 hook failed."),
 	},
-	advice:  "Read the hook's log with logs, and mend what it reports. A reset runs the hook again.",
+	advice:  hookAdvice,
 	passing: anyOf(`InProgress`), lasting: anyOf(`status: '?Failed`), waits: true,
 }, {
 	cause: WaitTimeout, reasons: []string{"HealthCheckFailed"},
@@ -127,4 +127,12 @@ var waitRules = []rule{{
 	summary: "It gave up waiting for its objects to become ready.",
 	advice:  "Find what is not ready, and mend it. If it is only slow, raise the timeout.",
 	passing: always, lasting: anyOf(`status: `), waits: true,
-}}
+}, noRollbackTarget}
+
+var noRollbackTarget = rule{
+	cause: MissingRollbackTarget, reasons: []string{"MissingRollbackTarget"},
+	wording: anyOf(`missing target release for rollback`, `unable to find a previously successful release`),
+	summary: "Flux cannot roll back, because no earlier revision succeeded.",
+	advice:  "Mend the failure itself. A change in Git starts a new attempt, and so does a reset.",
+	waits:   true,
+}

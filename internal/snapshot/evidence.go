@@ -8,6 +8,10 @@ type Evidence struct {
 	// Attempt is the Helm record of the last install or upgrade, whatever came after it. Good is the last good one
 	// before that. Either may be nil.
 	Attempt, Good *Record
+	// RolledBack is set where a rollback followed Attempt.
+	RolledBack bool
+	// Values are a HelmRelease's spec.values.
+	Values Values
 	// Resources are the release's own objects. Complete is set where all that can hold up a deploy were read.
 	Resources []Resource
 	Complete  bool
@@ -30,6 +34,7 @@ type Commit struct {
 // Resource is one of a release's objects as it is now.
 type Resource struct {
 	Ref
+	// Health is zero for an object that could not be read.
 	Health Health
 	// Custom is set for a kind that is not built into Kubernetes, and Hook for a Helm hook.
 	Custom, Hook bool
@@ -37,7 +42,7 @@ type Resource struct {
 	Replicas *WorkloadState
 	// Refusal is why the workload's controller cannot create pods.
 	Refusal string
-	// Args are the containers' commands and arguments.
+	// Args are the containers' commands and arguments, as the last attempt rendered them.
 	Args []string
 }
 
@@ -61,7 +66,9 @@ type Container struct {
 	Name, Image, MemoryLimit string
 	Args                     []string
 	Ready, Running           bool
-	Restarts                 int32
+	// Probed is set where it has a readiness or a startup probe.
+	Probed   bool
+	Restarts int32
 	// Waiting is the kubelet's reason for not running it, such as "CrashLoopBackOff".
 	Waiting, WaitingMessage string
 	// Exit is how its latest run that has ended did so, or nil.
@@ -72,7 +79,8 @@ type Container struct {
 
 // Exit is the end of a container's run.
 type Exit struct {
-	Code            int32
+	Code int32
+	// Message is the runtime's reason for not starting it. A termination message is output, and counts as Log.
 	Reason, Message string
 	At              time.Time
 	// Previous is set where the container has been started again since, or is waiting to be.

@@ -1,0 +1,60 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+)
+
+const (
+	lastWordLines = 6
+	maxLineBytes  = 240
+	// logPrefix and lastWordsLabel mark what only people who may read logs get to see.
+	logPrefix      = "Log: "
+	lastWordsLabel = "Last lines of "
+)
+
+var errorWording = anyOf(`^(panic|fatal|error|exception)\b`, `level\W+(fatal|error|panic)`, `\b(fatal|error)[:\]]`, `^[EF]\d{4} `, `\w(Exception|Error): `,
+	`flag provided but not defined`, `unknown (\w+ )?(flag|option|argument)`, `unrecognized (option|argument)`, `invalid (option|argument|value)`)
+
+// lastWords keeps the end of a log. Where a usage text or a stack trace has pushed the error out of it, that line is
+// put back on top.
+func lastWords(log string) []string {
+	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	cut := max(len(lines)-lastWordLines, 0)
+	kept := lines[cut:]
+	if !slices.ContainsFunc(kept, errorWording.MatchString) {
+		for _, line := range slices.Backward(lines[:cut]) {
+			if errorWording.MatchString(line) {
+				kept = append([]string{line, "…"}, kept[2:]...)
+				break
+			}
+		}
+	}
+	for i, line := range kept {
+		kept[i] = message.Shorten(strings.TrimRight(line, "\r "), maxLineBytes)
+	}
+	return kept
+}
+
+func (d *diagnosis) withLastWords(f finding, c snapshot.Container) finding {
+	if strings.TrimSpace(c.Log) == "" {
+		return f
+	}
+	text := strings.Join(lastWords(d.secrets.Log(c.Log)), "\n")
+	f.Evidence = append(f.Evidence, logPrefix+text)
+	f.excerpts = append(f.excerpts, snapshot.Excerpt{Label: lastWordsLabel + c.Name, Text: text})
+	return f
+}
+
+// WithoutLogs returns a copy of an explanation that quotes no container's output.
+func WithoutLogs(e snapshot.Explanation) snapshot.Explanation {
+	e.Findings = slices.Clone(e.Findings)
+	for i, f := range e.Findings {
+		e.Findings[i].Evidence = slices.DeleteFunc(slices.Clone(f.Evidence), func(line string) bool { return strings.HasPrefix(line, logPrefix) })
+	}
+	e.Excerpts = slices.DeleteFunc(slices.Clone(e.Excerpts), func(x snapshot.Excerpt) bool { return strings.HasPrefix(x.Label, lastWordsLabel) })
+	return e
+}

@@ -1,0 +1,85 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"towline/internal/snapshot"
+)
+
+const attemptPrefix = "Attempt: "
+
+// attemptMark names what Flux is trying to deploy. It is the same for each retry, and differs after any change.
+func (d *diagnosis) attemptMark() []string {
+	switch subject := d.Subject; {
+	case subject.Helm != nil && subject.Helm.AttemptedValuesDigest != "":
+		digest := strings.TrimPrefix(subject.Helm.AttemptedValuesDigest, "sha256:")
+		return []string{attemptPrefix + "chart " + subject.Helm.AttemptedChartVersion + ", values " + digest[:min(len(digest), 7)]}
+	case subject.Kustomize != nil && subject.Kustomize.AttemptedRevision != "":
+		return []string{attemptPrefix + shortRevision(subject.Kustomize.AttemptedRevision)}
+	default:
+		return nil
+	}
+}
+
+func isAttemptMark(line string) bool { return strings.HasPrefix(line, attemptPrefix) }
+
+func withoutAttemptMark(evidence []string) []string {
+	return slices.DeleteFunc(slices.Clone(evidence), isAttemptMark)
+}
+
+func attemptOf(e snapshot.Explanation) string {
+	for _, f := range e.Findings {
+		if i := slices.IndexFunc(f.Evidence, isAttemptMark); i >= 0 {
+			return f.Evidence[i]
+		}
+	}
+	return ""
+}
+
+// Recall keeps what was found earlier about the same attempt, where the present evidence shows less. A rollback
+// deletes the pods that failed, a retry starts new ones that have not failed yet, and events expire.
+func Recall(earlier, present snapshot.Explanation, subject *snapshot.Object) snapshot.Explanation {
+	if attemptOf(present) == "" || attemptOf(earlier) != attemptOf(present) || present.BlockerCleared != "" {
+		return present
+	}
+	was, is := earlier.Findings[0], present.Findings[0]
+	_, running := subject.RunningAction()
+	inFlux := running || subject.Condition(snapshot.Remediated).Status != "" || subject.Condition(snapshot.Ready).Status == "Unknown"
+	lost := inFlux && depth(earlier) > depth(present) && (is.Cause == was.Cause || vague(is.Cause) || is.Cause == CrashLoop)
+	if lost || was.Cause == is.Cause && was.Summary == is.Summary && was.Advice == is.Advice && alike(earlier.Excerpts, present.Excerpts) {
+		present.Findings, present.Excerpts = earlier.Findings, earlier.Excerpts
+	}
+	return present
+}
+
+// vague reports whether a cause says only that something was waited for.
+func vague(cause string) bool {
+	return slices.Contains([]string{Unknown, WaitTimeout, HookFailed, TestFailed, MissingRollbackTarget}, cause)
+}
+
+// depth measures how much an explanation knows.
+func depth(e snapshot.Explanation) int {
+	lead := e.Findings[0]
+	depth := len(e.Excerpts) + len(e.Findings)
+	if lead.Cause != Unknown {
+		depth += 10
+	}
+	if !vague(lead.Cause) {
+		depth += 10
+	}
+	if slices.ContainsFunc(lead.Evidence, func(line string) bool { return strings.HasPrefix(line, imagePrefix) }) {
+		depth++
+	}
+	return depth
+}
+
+var digits = regexp.MustCompile(`0x[0-9a-f]+|\d+`)
+
+// alike reports whether two logs differ only in their times and counters.
+func alike(a, b []snapshot.Excerpt) bool {
+	return slices.EqualFunc(a, b, func(x, y snapshot.Excerpt) bool {
+		return digits.ReplaceAllString(x.Text, "") == digits.ReplaceAllString(y.Text, "")
+	})
+}

@@ -1,0 +1,134 @@
+package diagnose
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+)
+
+// shapeWording is how templates, schemas and the API server complain of a list in the place of a map.
+var shapeWording = anyOf(`cannot unmarshal (array|object|!!seq|!!map)`, `(expected|got|want|given):? (an? )?\W?(list|map|array|object|slice)`,
+	`can't iterate`, `wrong type for value`, `in type (\[\])?interface`, `did not find expected`)
+
+// valuesFindings returns the mismatch that explains lead, if the evidence ties one to it, and the others.
+func (d *diagnosis) valuesFindings(lead finding) (tied, loose []finding) {
+	flag, owner := d.indexedFlag()
+	mismatches := d.mismatches(flag)
+	// A pod that was never started cannot have failed on its arguments.
+	flagTied := flag != "" && (slices.Contains([]string{CrashLoop, ProbeFailing, HookFailed}, lead.Cause) && lead.Object == owner.Target() ||
+		lead.Cause == WaitTimeout && d.mayHaveBlocked(owner))
+	for _, m := range mismatches {
+		f := d.mismatchFinding(m)
+		switch {
+		case tied == nil && flagTied && m.renders(flag):
+			f.Summary = lead.Summary + " The value " + m.String() + ", so it was rendered as " + d.secrets.Text(flag) + "."
+			tied = append(tied, f)
+		case tied == nil && d.blames(lead, m):
+			f.Summary = "The value " + m.String() + ". " + lead.Summary
+			tied = append(tied, f)
+		default:
+			f.Summary += " Nothing ties that to this failure."
+			f.excerpts = nil
+			loose = append(loose, f)
+		}
+	}
+	if tied == nil && flagTied {
+		f := d.newFinding(ValuesTypeMismatch, d.Subject.Ref,
+			lead.Summary+" Its argument "+d.secrets.Text(flag)+" shows that a value is a list where the chart expects a map.",
+			"Find that list in the values, and write it as a map of flag names without dashes.")
+		tied = append(tied, f)
+	}
+	return tied, loose
+}
+
+func (d *diagnosis) mismatchFinding(m Mismatch) finding {
+	corrected := m.Corrected(d.secrets)
+	shape := "map"
+	if m.List == nil {
+		shape = "list"
+	}
+	f := d.newFinding(ValuesTypeMismatch, d.Subject.Ref, "The value "+m.String()+".",
+		"Write "+m.Key()+" as a "+shape+" in the values. Deploying the same values again changes nothing.")
+	f.Evidence = []string{"Corrected values:\n" + corrected}
+	f.excerpts = []snapshot.Excerpt{{Label: "Write this instead", Text: corrected}}
+	return f
+}
+
+// mismatches goes by the chart's defaults. Where those are unknown, as for a subchart or without the Helm record, the
+// rendered flag still points at its list.
+func (d *diagnosis) mismatches(flag string) []Mismatch {
+	values := d.Values
+	var found []Mismatch
+	switch {
+	case d.attempt() != nil:
+		values = d.attempt().Values
+		found = Mismatches(values, d.attempt().Defaults)
+	case d.Good != nil:
+		// The attempt failed before Helm stored it, so the last good chart's defaults are the nearest there are.
+		found = Mismatches(values, d.Good.Defaults)
+	}
+	if flag != "" && !slices.ContainsFunc(found, func(m Mismatch) bool { return m.renders(flag) }) {
+		found = append(listsRendering(flag, nil, values), found...)
+	}
+	return found
+}
+
+func listsRendering(flag string, parent []string, values snapshot.Values) []Mismatch {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		path := append(slices.Clone(parent), key)
+		switch value := values[key].(type) {
+		case []any:
+			if m := (Mismatch{Path: path, List: value}); m.renders(flag) {
+				return []Mismatch{m}
+			}
+		case snapshot.Values:
+			if found := listsRendering(flag, path, value); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+// renders reports whether the flag was made from the list's first item.
+func (m Mismatch) renders(flag string) bool {
+	if len(m.List) == 0 {
+		return false
+	}
+	if _, pairs := m.List[0].(snapshot.Values); pairs {
+		return strings.Contains(flag, "0=map[")
+	}
+	return strings.Contains(strings.ReplaceAll(flag, `"`, ""), "0="+redact.Scalar(m.List[0]))
+}
+
+// indexedFlag looks first at what runs, then at what the failed attempt rendered.
+func (d *diagnosis) indexedFlag() (string, snapshot.Ref) {
+	for _, pod := range d.Pods {
+		for _, container := range pod.Containers {
+			if flag, found := IndexedFlag(container.Args); found && !pod.Ready {
+				return flag, pod.Owner
+			}
+		}
+	}
+	for _, resource := range d.Resources {
+		if flag, found := IndexedFlag(resource.Args); found {
+			return flag, resource.Ref
+		}
+	}
+	return "", snapshot.Ref{}
+}
+
+// blames reports whether the error is about the shape of this value: it names the key, or the value has only just
+// taken this shape.
+func (d *diagnosis) blames(lead finding, m Mismatch) bool {
+	if !slices.Contains([]string{TemplateError, InvalidManifest, ValuesSchema}, lead.Cause) || !shapeWording.MatchString(d.failure.message) {
+		return false
+	}
+	if strings.Contains(d.failure.message, m.Path[len(m.Path)-1]) {
+		return true
+	}
+	return d.Good != nil && !slices.ContainsFunc(Mismatches(d.Good.Values, d.Good.Defaults), func(old Mismatch) bool { return old.Key() == m.Key() })
+}

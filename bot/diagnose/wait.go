@@ -1,0 +1,169 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+)
+
+// maxNames is how many objects a sentence names before it counts the rest.
+const maxNames = 3
+
+// describeWait says what ran out of time, and waiting for what. Flux often names nothing, so the objects are asked.
+func (d *diagnosis) describeWait(f *finding) {
+	blockers := d.blockers()
+	what := "its objects"
+	if len(blockers) > 0 {
+		what = message.List(names(blockers), maxNames)
+	}
+	after := ""
+	if timeout := d.timeout(); timeout != "" {
+		after = " after " + timeout
+	}
+	switch {
+	case !strings.Contains(d.failure.message, "failed early"):
+		f.Summary = fmt.Sprintf("%s timed out%s waiting for %s.", d.action(), after, what)
+	default:
+		f.Summary = fmt.Sprintf("%s stopped because %s failed.", d.action(), what)
+	}
+	if strings.Contains(d.failure.message, "client rate limiter") {
+		f.Evidence = append(f.Evidence, `"client rate limiter" is how a timeout is worded here. Nothing was rate-limited.`)
+	}
+	switch {
+	case d.cleared() != "":
+		f.ResetHelps, f.Advice = d.Subject.Kind != snapshot.PlainHelm, "Try again now. If it often needs this long, raise the timeout."
+	case d.undone():
+		f.ResetHelps = false
+		f.Advice = "The failed pods are gone, so check the change first: the same one is likely to fail again. If it was only slow, raise the timeout."
+	case len(d.unready()) > 0:
+		f.ResetHelps = false
+		f.Advice = fmt.Sprintf("Find out why %s is not ready, and try again once it is. If it is only slow, raise the timeout.", d.unready()[0].Ref)
+	}
+}
+
+// blockers are the objects that the wait was for: those named, else those that are unready or that the attempt changed.
+func (d *diagnosis) blockers() []snapshot.Ref {
+	if awaited := d.awaited(); len(awaited) > 0 {
+		return awaited
+	}
+	if unready := d.unready(); len(unready) > 0 && !d.undone() {
+		return refsOf(unready)
+	}
+	candidates := slices.DeleteFunc(slices.Clone(d.Resources), func(r snapshot.Resource) bool { return r.Hook || r.Replicas == nil && !r.Custom })
+	if len(candidates) == 1 && d.Complete {
+		return refsOf(candidates)
+	}
+	return nil
+}
+
+func (d *diagnosis) action() string {
+	state := d.Subject.Helm
+	if state == nil {
+		return "The health check"
+	}
+	action, chart, version := "The upgrade to", state.Chart, state.AttemptedChartVersion
+	if record := d.attempt(); record != nil {
+		chart, version = record.Chart, record.ChartVersion
+	}
+	if d.installing() {
+		action = "The install of"
+	}
+	if chart == "" || version == "" {
+		return action[:len(action)-len(" to")]
+	}
+	return action + " " + chart + " " + version
+}
+
+func (d *diagnosis) installing() bool {
+	return d.failure.reason == "InstallFailed" || d.Subject.Kind == snapshot.PlainHelm && d.Attempt != nil && d.Attempt.Revision == 1
+}
+
+func (d *diagnosis) timeout() string {
+	timeout := d.Subject.Timeout
+	if state := d.Subject.Helm; state != nil {
+		timeout = state.Upgrade.Timeout
+		if d.installing() {
+			timeout = state.Install.Timeout
+		}
+	}
+	if timeout == 0 {
+		return ""
+	}
+	return message.Duration(timeout)
+}
+
+// cleared says that a failed release's objects are all ready by now. After a rollback they are too, but they are the
+// old ones; and a release that tries again by itself needs no help.
+func (d *diagnosis) cleared() string {
+	stalled := d.Subject.Condition(snapshot.Stalled).True() || d.Subject.Kind == snapshot.PlainHelm
+	if d.rule.cause != WaitTimeout || !stalled || d.Subject.Suspended || d.undone() || d.retrying() || !d.allCurrent() {
+		return ""
+	}
+	ready := "Everything in the release is ready now"
+	if blockers := d.blockers(); len(blockers) == 1 {
+		ready = blockers[0].String() + " is ready now"
+	}
+	if d.Subject.Kind == snapshot.PlainHelm {
+		return ready + ", so running the same helm command again should succeed."
+	}
+	return ready + ", so a reset should succeed."
+}
+
+// now is the card's line on how things stand.
+func (d *diagnosis) now() string {
+	remediated := d.Subject.Condition(snapshot.Remediated)
+	switch {
+	case d.cleared() != "":
+		return d.cleared()
+	case !d.rule.waits || d.undone() && !remediated.False():
+		return ""
+	}
+	var states []string
+	for _, r := range d.unready() {
+		states = append(states, d.stateOf(r))
+	}
+	if len(states) > maxNames {
+		states = append(states[:maxNames], fmt.Sprintf("%d more are not ready.", len(states)-maxNames))
+	}
+	return strings.Join(states, " ")
+}
+
+func (d *diagnosis) stateOf(r snapshot.Resource) string {
+	said := strings.TrimSuffix(d.quote(r.Health.Message), ".")
+	switch {
+	case r.Health.Status == snapshot.HealthNotFound:
+		return r.String() + " does not exist."
+	case r.Health.Status == snapshot.HealthTerminating:
+		return r.String() + " is being deleted."
+	case r.Health.ByExpression:
+		return fmt.Sprintf("The health expression gives %s for %s: %s.", r.Health.Status, r.Ref, said)
+	case r.Health.Status == snapshot.HealthFailed && !r.Custom:
+		return r.String() + " has failed."
+	case r.Custom && said != "" && !r.Kind.IsFlux():
+		return fmt.Sprintf("%s is not ready: %s.", r.Ref, said)
+	default:
+		return r.String() + " is not ready."
+	}
+}
+
+// Waiting says what a deploy that is under way waits for, such as "Deployment apps/web (1 of 3 ready)". It is empty
+// where nothing is known to be unready.
+func Waiting(evidence *snapshot.Evidence) string {
+	unready := (&diagnosis{Evidence: evidence}).unready()
+	// The objects are not applied before the hooks have run.
+	if i := slices.IndexFunc(unready, func(r snapshot.Resource) bool { return r.Hook }); i >= 0 {
+		return "the hook " + unready[i].String()
+	}
+	var texts []string
+	for _, r := range unready {
+		text := r.String()
+		if r.Replicas != nil && r.Replicas.Available < r.Replicas.Desired {
+			text += fmt.Sprintf(" (%d of %d ready)", r.Replicas.Available, r.Replicas.Desired)
+		}
+		texts = append(texts, text)
+	}
+	return message.List(texts, maxNames)
+}
