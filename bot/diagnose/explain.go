@@ -48,7 +48,10 @@ type diagnosis struct {
 func Explain(evidence *snapshot.Evidence, secrets Secrets) snapshot.Explanation {
 	f := lastFailure(evidence)
 	d := &diagnosis{Evidence: evidence, failure: f, rule: ruleFor(f), secrets: secrets(evidence).WithRecords(evidence.Attempt, evidence.Good)}
-	e := snapshot.Explanation{Findings: []snapshot.Finding{}, BlockerCleared: d.cleared(), CommitURL: commitURL(d.Commit)}
+	e := snapshot.Explanation{BlockerCleared: d.cleared()}
+	if !d.blocked() {
+		e.CommitURL = commitURL(d.Commit)
+	}
 	for _, f := range d.findings() {
 		e.Findings = append(e.Findings, f.Finding)
 		e.Excerpts = append(e.Excerpts, f.excerpts...)
@@ -194,6 +197,9 @@ func severity(impact snapshot.Impact) int {
 
 // change says what differs from the last good revision, and where it comes from.
 func (d *diagnosis) change() string {
+	if d.blocked() {
+		return ""
+	}
 	var lines []string
 	if state, attempt := d.Subject.Helm, d.attempt(); attempt != nil && d.Good != nil {
 		lines = change.Summary(d.Good, attempt, d.secrets)

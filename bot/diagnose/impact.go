@@ -80,7 +80,7 @@ func (d *diagnosis) impactWithoutPods() (snapshot.Impact, string) {
 	case len(unready) == 0 && (d.Complete || !d.rule.waits):
 		return snapshot.ImpactOldVersion, "What was deployed before is still in place, but new changes do not arrive."
 	default:
-		return snapshot.ImpactUnknown, "Unknown: its workloads could not be read."
+		return snapshot.ImpactUnknown, "Unknown: Towline has not seen its workloads."
 	}
 }
 

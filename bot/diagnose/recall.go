@@ -44,6 +44,13 @@ func Recall(earlier, present snapshot.Explanation, subject *snapshot.Object) sna
 	if attemptOf(present) == "" || attemptOf(earlier) != attemptOf(present) || present.BlockerCleared != "" {
 		return present
 	}
+	// The source moves on with every commit, while the attempt comes from the one that it was first seen with.
+	isChange := func(fact snapshot.Fact) bool { return fact.Label == ChangeLabel }
+	if i, j := slices.IndexFunc(earlier.Facts, isChange), slices.IndexFunc(present.Facts, isChange); i >= 0 && j >= 0 &&
+		(strings.Contains(earlier.Facts[i].Text, "→") || !strings.Contains(present.Facts[j].Text, "→")) {
+		present.Facts = slices.Clone(present.Facts)
+		present.Facts[j], present.CommitURL = earlier.Facts[i], earlier.CommitURL
+	}
 	was, is := earlier.Findings[0], present.Findings[0]
 	_, running := subject.RunningAction()
 	inFlux := running || subject.Condition(snapshot.Remediated).Status != "" || subject.Condition(snapshot.Ready).Status == "Unknown"

@@ -43,7 +43,7 @@ func (d *diagnosis) attempt() *snapshot.Record {
 	if record == nil || d.Subject.Kind != snapshot.HelmRelease || d.healthy() {
 		return record
 	}
-	if d.rule.cause == DependencyNotReady || d.rule.cause == ValuesReference || aboutSource(d.failure) {
+	if d.blocked() {
 		return nil
 	}
 	i := slices.IndexFunc(state.History, func(r snapshot.Revision) bool { return r.Number == record.Revision })
@@ -75,9 +75,18 @@ func (d *diagnosis) unready() []snapshot.Resource {
 	return slices.DeleteFunc(slices.Clone(d.Resources), func(r snapshot.Resource) bool { return r.Health.Current() || r.Health.Status == "" })
 }
 
-// allCurrent reports whether every object was read, and would end Flux's wait now.
+// allCurrent reports whether Flux's wait would end now: nothing is unready, and all that it was for could be read.
 func (d *diagnosis) allCurrent() bool {
-	return d.Complete && len(d.Resources) > 0 && len(d.unready()) == 0
+	awaited := d.awaited()
+	unseen := len(awaited) == 0 || slices.ContainsFunc(awaited, func(ref snapshot.Ref) bool {
+		return !slices.ContainsFunc(d.Resources, func(r snapshot.Resource) bool { return r.Ref == ref && r.Health.Current() })
+	})
+	return (d.Complete || !unseen) && len(d.Resources) > 0 && len(d.unready()) == 0
+}
+
+// blocked reports whether the release has not been attempted, because it waits for something else.
+func (d *diagnosis) blocked() bool {
+	return d.rule.cause == DependencyNotReady || d.rule.cause == ValuesReference || aboutSource(d.failure)
 }
 
 func names(refs []snapshot.Ref) []string {

@@ -1,11 +1,10 @@
 package diagnose
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
-	"towline/internal/redact"
+	"towline/internal/shape"
 	"towline/internal/snapshot"
 )
 
@@ -23,7 +22,7 @@ func (d *diagnosis) valuesFindings(lead finding) (tied, loose []finding) {
 	for _, m := range mismatches {
 		f := d.mismatchFinding(m)
 		switch {
-		case tied == nil && flagTied && m.renders(flag):
+		case tied == nil && flagTied && m.Renders(flag):
 			f.Summary = lead.Summary + " The value " + m.String() + ", so it was rendered as " + d.secrets.Text(flag) + "."
 			tied = append(tied, f)
 		case tied == nil && d.blames(lead, m):
@@ -44,14 +43,14 @@ func (d *diagnosis) valuesFindings(lead finding) (tied, loose []finding) {
 	return tied, loose
 }
 
-func (d *diagnosis) mismatchFinding(m Mismatch) finding {
+func (d *diagnosis) mismatchFinding(m shape.Mismatch) finding {
 	corrected := m.Corrected(d.secrets)
-	shape := "map"
+	wanted := "map"
 	if m.List == nil {
-		shape = "list"
+		wanted = "list"
 	}
 	f := d.newFinding(ValuesTypeMismatch, d.Subject.Ref, "The value "+m.String()+".",
-		"Write "+m.Key()+" as a "+shape+" in the values. Deploying the same values again changes nothing.")
+		"Write "+m.Key()+" as a "+wanted+" in the values. Deploying the same values again changes nothing.")
 	f.Evidence = []string{"Corrected values:\n" + corrected}
 	f.excerpts = []snapshot.Excerpt{{Label: "Write this instead", Text: corrected}}
 	return f
@@ -59,62 +58,34 @@ func (d *diagnosis) mismatchFinding(m Mismatch) finding {
 
 // mismatches goes by the chart's defaults. Where those are unknown, as for a subchart or without the Helm record, the
 // rendered flag still points at its list.
-func (d *diagnosis) mismatches(flag string) []Mismatch {
+func (d *diagnosis) mismatches(flag string) []shape.Mismatch {
 	values := d.Values
-	var found []Mismatch
+	var found []shape.Mismatch
 	switch {
 	case d.attempt() != nil:
 		values = d.attempt().Values
-		found = Mismatches(values, d.attempt().Defaults)
+		found = shape.Mismatches(values, d.attempt().Defaults)
 	case d.Good != nil:
 		// The attempt failed before Helm stored it, so the last good chart's defaults are the nearest there are.
-		found = Mismatches(values, d.Good.Defaults)
+		found = shape.Mismatches(values, d.Good.Defaults)
 	}
-	if flag != "" && !slices.ContainsFunc(found, func(m Mismatch) bool { return m.renders(flag) }) {
-		found = append(listsRendering(flag, nil, values), found...)
+	if flag != "" && !slices.ContainsFunc(found, func(m shape.Mismatch) bool { return m.Renders(flag) }) {
+		found = append(shape.Rendering(flag, values), found...)
 	}
 	return found
-}
-
-func listsRendering(flag string, parent []string, values snapshot.Values) []Mismatch {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		path := append(slices.Clone(parent), key)
-		switch value := values[key].(type) {
-		case []any:
-			if m := (Mismatch{Path: path, List: value}); m.renders(flag) {
-				return []Mismatch{m}
-			}
-		case snapshot.Values:
-			if found := listsRendering(flag, path, value); found != nil {
-				return found
-			}
-		}
-	}
-	return nil
-}
-
-// renders reports whether the flag was made from the list's first item.
-func (m Mismatch) renders(flag string) bool {
-	if len(m.List) == 0 {
-		return false
-	}
-	if _, pairs := m.List[0].(snapshot.Values); pairs {
-		return strings.Contains(flag, "0=map[")
-	}
-	return strings.Contains(strings.ReplaceAll(flag, `"`, ""), "0="+redact.Scalar(m.List[0]))
 }
 
 // indexedFlag looks first at what runs, then at what the failed attempt rendered.
 func (d *diagnosis) indexedFlag() (string, snapshot.Ref) {
 	for _, pod := range d.Pods {
 		for _, container := range pod.Containers {
-			if flag, found := IndexedFlag(container.Args); found && !pod.Ready {
+			if flag, found := shape.IndexedFlag(container.Args); found && !pod.Ready {
 				return flag, pod.Owner
 			}
 		}
 	}
 	for _, resource := range d.Resources {
-		if flag, found := IndexedFlag(resource.Args); found {
+		if flag, found := shape.IndexedFlag(resource.Args); found {
 			return flag, resource.Ref
 		}
 	}
@@ -123,12 +94,12 @@ func (d *diagnosis) indexedFlag() (string, snapshot.Ref) {
 
 // blames reports whether the error is about the shape of this value: it names the key, or the value has only just
 // taken this shape.
-func (d *diagnosis) blames(lead finding, m Mismatch) bool {
+func (d *diagnosis) blames(lead finding, m shape.Mismatch) bool {
 	if !slices.Contains([]string{TemplateError, InvalidManifest, ValuesSchema}, lead.Cause) || !shapeWording.MatchString(d.failure.message) {
 		return false
 	}
 	if strings.Contains(d.failure.message, m.Path[len(m.Path)-1]) {
 		return true
 	}
-	return d.Good != nil && !slices.ContainsFunc(Mismatches(d.Good.Values, d.Good.Defaults), func(old Mismatch) bool { return old.Key() == m.Key() })
+	return d.Good != nil && !slices.ContainsFunc(shape.Mismatches(d.Good.Values, d.Good.Defaults), func(old shape.Mismatch) bool { return old.Key() == m.Key() })
 }

@@ -1,4 +1,5 @@
-package diagnose
+// Package shape finds Helm values that are a list where the chart expects a map, or the reverse.
+package shape
 
 import (
 	"fmt"
@@ -144,4 +145,37 @@ func IndexedFlag(args []string) (string, bool) {
 		return args[i], true
 	}
 	return "", false
+}
+
+// Renders reports whether the flag was made from the list's first item.
+func (m Mismatch) Renders(flag string) bool {
+	if len(m.List) == 0 {
+		return false
+	}
+	if _, pairs := m.List[0].(snapshot.Values); pairs {
+		return strings.Contains(flag, "0=map[")
+	}
+	return strings.Contains(strings.ReplaceAll(flag, `"`, ""), "0="+redact.Scalar(m.List[0]))
+}
+
+// Rendering finds the list that an indexed flag was made from, for when the chart's defaults are unknown.
+func Rendering(flag string, values snapshot.Values) []Mismatch {
+	return listsRendering(flag, nil, values)
+}
+
+func listsRendering(flag string, parent []string, values snapshot.Values) []Mismatch {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		path := append(slices.Clone(parent), key)
+		switch value := values[key].(type) {
+		case []any:
+			if m := (Mismatch{Path: path, List: value}); m.Renders(flag) {
+				return []Mismatch{m}
+			}
+		case snapshot.Values:
+			if found := listsRendering(flag, path, value); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
