@@ -3,6 +3,7 @@ CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/towline
 
 KUBERNETES_VERSION := 1.34
 HELM_VERSION := 4.2.0
+HELM_MODULE_VERSION := 4.3.2
 CONTROLLER_GEN_VERSION := 0.22.0
 SETUP_ENVTEST_VERSION := 0.25.3
 GOLANGCI_LINT_VERSION := 2.12.2
@@ -38,7 +39,7 @@ helm: $(API_SERVER)
 	@[ -x $(dir $(API_SERVER))helm ] || [ -x $(CACHE)/k8s/bin/helm ] || $(MAKE) --no-print-directory $(CACHE)/bin/helm
 
 $(CACHE)/bin/helm:
-	GOBIN=$(@D) go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)
+	GOBIN=$(@D) go install helm.sh/helm/v4/cmd/helm@v$(HELM_MODULE_VERSION)
 
 $(CONTROLLER_GEN): make/tools.mk
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v$(CONTROLLER_GEN_VERSION)
