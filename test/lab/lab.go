@@ -14,6 +14,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"os"
 	"sync"
 	"time"
@@ -82,4 +83,15 @@ func Eventually(t T, what string, holds func() bool) {
 	if err != nil {
 		t.Fatalf("gave up waiting for %s", what)
 	}
+}
+
+// TempFile writes a file that lasts until the test ends, and returns its path.
+func TempFile(t T, text string) string {
+	t.Helper()
+	file, err := os.CreateTemp("", "towline-lab-")
+	Must(t, err)
+	t.Cleanup(func() { _ = os.Remove(file.Name()) })
+	_, err = file.WriteString(text)
+	Must(t, errors.Join(err, file.Close()))
+	return file.Name()
 }

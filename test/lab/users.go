@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -52,19 +51,16 @@ func Connect(t T, config *rest.Config) *cluster.Connection {
 // Kubeconfig writes credentials to a file, and returns its path. Its one context is named as the cluster.
 func Kubeconfig(t T, config *rest.Config) string {
 	t.Helper()
-	file, err := os.CreateTemp("", "towline-kubeconfig-")
-	Must(t, err)
-	Must(t, file.Close())
-	t.Cleanup(func() { _ = os.Remove(file.Name()) })
-	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+	text, err := clientcmd.Write(clientcmdapi.Config{
 		CurrentContext: ClusterName,
 		Contexts:       map[string]*clientcmdapi.Context{ClusterName: {Cluster: ClusterName, AuthInfo: ClusterName}},
 		Clusters:       map[string]*clientcmdapi.Cluster{ClusterName: {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{ClusterName: {
 			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken,
 		}},
-	}, file.Name()))
-	return file.Name()
+	})
+	Must(t, err)
+	return TempFile(t, string(text))
 }
 
 // User names a user in a binding.

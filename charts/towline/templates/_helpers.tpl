@@ -1,0 +1,90 @@
+{{- define "towline.name" -}}
+{{- ternary .Release.Name (printf "%s-towline" .Release.Name) (contains "towline" .Release.Name) | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "towline.selector" -}}
+app.kubernetes.io/name: towline
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "towline.labels" -}}
+{{ include "towline.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{/* The metadata of an object in the release's namespace. It ends inside the labels, so that more can follow. */}}
+{{- define "towline.metadata" -}}
+name: {{ include "towline.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "towline.labels" . | nindent 2 }}
+{{- end -}}
+
+{{- define "towline.stateNamespace" -}}
+{{- .Values.config.namespace | default .Release.Namespace -}}
+{{- end -}}
+
+{{- define "towline.config" -}}
+{{- $_ := required "set config.slack.channel to the ID or #name of the channel for alerts" .Values.config.slack.channel -}}
+{{- set (deepCopy .Values.config) "namespace" (include "towline.stateNamespace" .) | toYaml -}}
+{{- end -}}
+
+{{- define "towline.port" -}}
+{{- regexFind ":[0-9]+$" .Values.config.http.address | trimPrefix ":" | required "config.http.address needs a port, for the probes" -}}
+{{- end -}}
+
+{{/* The namespaces of a namespaced install, as a YAML list. Otherwise the list is empty. */}}
+{{- define "towline.namespaces" -}}
+{{- if .Values.config.watch.namespaced -}}
+{{- if not .Values.config.watch.namespaces -}}
+{{- fail "config.watch.namespaced needs the names of the namespaces in config.watch.namespaces" -}}
+{{- end -}}
+{{- .Values.config.watch.namespaces | uniq | toYaml -}}
+{{- else -}}
+[]
+{{- end -}}
+{{- end -}}
+
+{{/* Towline's own identities, as the subjects of a binding. */}}
+{{- define "towline.subjects" -}}
+- {kind: ServiceAccount, name: {{ include "towline.name" . }}, namespace: {{ .Release.Namespace | quote }}}
+{{- range .Values.rbac.extraUsers }}
+- {kind: User, apiGroup: rbac.authorization.k8s.io, name: {{ quote . }}}
+{{- end }}
+{{- end -}}
+
+{{/* One rule for each group of Flux's kinds. It takes the verbs. */}}
+{{- define "towline.fluxRules" -}}
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases]
+  verbs: {{ . }}
+- apiGroups: [kustomize.toolkit.fluxcd.io]
+  resources: [kustomizations]
+  verbs: {{ . }}
+- apiGroups: [source.toolkit.fluxcd.io]
+  resources: [buckets, externalartifacts, gitrepositories, helmcharts, helmrepositories, ocirepositories]
+  verbs: {{ . }}
+{{- end -}}
+
+{{/*
+Binds a role in each of some namespaces, or with none in the whole cluster.
+It takes root, name, role, subjects (YAML), and optionally namespaces and kind (the default is ClusterRole).
+*/}}
+{{- define "towline.bind" -}}
+{{- range $namespace := .namespaces | default (list "") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if $namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
+metadata:
+  name: {{ $.name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels:
+    {{- include "towline.labels" $.root | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $.kind | default "ClusterRole" }}, name: {{ $.role }}}
+subjects:
+  {{- $.subjects | nindent 2 }}
+{{- end }}
+{{- end -}}
