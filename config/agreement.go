@@ -95,10 +95,7 @@ func (c Config) Warnings() []string {
 	if c.Slack.Channel == "" {
 		warnings = append(warnings, `slack.channel is not set; "towline watch" works without it, but "towline run" does not`)
 	}
-	names := []string{c.Cluster}
-	for _, cluster := range c.Clusters {
-		names = append(names, cluster.Name)
-	}
+	names := c.ClusterNames()
 	checkClusters := func(list string, i int, patterns []string) {
 		for _, pattern := range patterns {
 			if !slices.ContainsFunc(names, func(name string) bool { return Matches([]string{pattern}, name) }) {
@@ -123,4 +120,13 @@ func (c Config) Warnings() []string {
 
 func (r Route) matchesAll() bool {
 	return len(r.Clusters)+len(r.Namespaces)+len(r.Kinds)+len(r.Impacts) == 0 && r.Selector == ""
+}
+
+// ClusterNames lists every cluster that is watched, Towline's own first.
+func (c Config) ClusterNames() []string {
+	names := []string{c.Cluster}
+	for _, cluster := range c.Clusters {
+		names = append(names, cluster.Name)
+	}
+	return names
 }

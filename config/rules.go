@@ -22,6 +22,9 @@ import (
 // ApprovableCommands are the commands that change something, so that approvals may name them.
 var ApprovableCommands = []string{"reset", "reconcile", "force", "suspend", "resume", "snooze", "unsnooze", "ack", "accept"}
 
+// Impacts are those that a route may name, worst first.
+var Impacts = []snapshot.Impact{snapshot.ImpactDown, snapshot.ImpactDegraded, snapshot.ImpactOldVersion, snapshot.ImpactSlow, snapshot.ImpactUnknown}
+
 // rule checks a text value, and gives it back in its usual spelling.
 type rule struct {
 	check func(text string) (string, error)
@@ -62,7 +65,7 @@ var rules = map[string]rule{
 	"excludeNamespaces[]":     pattern(`a-z0-9`, "namespace"),
 	"clusters[]":              pattern(`\w.`, "cluster"),
 	"commands[]":              oneOf(ApprovableCommands...),
-	"impacts[]":               oneOf(snapshot.ImpactDown, snapshot.ImpactDegraded, snapshot.ImpactOldVersion, snapshot.ImpactSlow, snapshot.ImpactUnknown),
+	"impacts[]":               oneOf(Impacts...),
 	"kinds[]": oneOf(snapshot.HelmRelease, snapshot.Kustomization, snapshot.PlainHelm, snapshot.GitRepository, snapshot.OCIRepository,
 		snapshot.HelmRepository, snapshot.HelmChart, snapshot.Bucket, snapshot.ExternalArtifact,
 		snapshot.Deployment, snapshot.StatefulSet, snapshot.DaemonSet, snapshot.WholeCluster),

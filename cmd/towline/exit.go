@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"towline/bot/terminal"
+	"towline/commands"
 	"towline/internal/message"
+	"towline/internal/redact"
 	"towline/internal/suggest"
 )
 
@@ -35,6 +36,7 @@ func badInput(err error) error { return inputError{err} }
 
 // execute runs the command line, prints an error as one line, and gives the exit status.
 func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	tightenBuiltIns(root)
 	started := false
 	noteStart(root, &started)
 	root.SetArgs(args)
@@ -45,12 +47,14 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 	if status, told := errors.AsType[exitStatus](err); told {
 		return int(status)
 	}
-	const longestLine = 2000
-	root.PrintErrln("towline:", message.Shorten(terminal.Line(err.Error()), longestLine))
+	if !errors.Is(err, commands.ErrReported) {
+		const longestLine = 2000
+		root.PrintErrln("towline:", message.Shorten(terminal.Line(redact.Text(err.Error())), longestLine))
+	}
 	if _, bad := errors.AsType[inputError](err); bad || !started {
 		return int(statusBadInput)
 	}
-	return int(statusFailed)
+	return commands.ExitStatus(err)
 }
 
 // noteStart tells a command's own errors from those that cobra finds in its flags and arguments beforehand.
@@ -66,12 +70,31 @@ func noteStart(command *cobra.Command, started *bool) {
 	}
 }
 
-func refuseUnknownCommand(root *cobra.Command, args []string) error {
+// tightenBuiltIns makes help and completion refuse a word that they do not know, where cobra's own end with success.
+func tightenBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Args = func(_ *cobra.Command, args []string) error {
+				if topic, _, _ := root.Find(args); topic == root {
+					return refuseUnknownCommand(root, args)
+				}
+				return nil
+			}
+		case "completion":
+			command.Args, command.RunE = refuseUnknownCommand, root.RunE
+		}
+	}
+}
+
+func refuseUnknownCommand(parent *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
 	var names []string
-	for _, command := range root.Commands() {
+	for _, command := range parent.Commands() {
 		if !command.Hidden {
 			names = append(append(names, command.Name()), command.Aliases...)
 		}
@@ -79,10 +102,13 @@ func refuseUnknownCommand(root *cobra.Command, args []string) error {
 	if nearest, found := suggest.Nearest(args[0], names); found {
 		return fmt.Errorf("there is no command %q; did you mean %q?", args[0], nearest)
 	}
-	return fmt.Errorf(`there is no command %q; "towline help" lists them`, args[0])
+	return fmt.Errorf(`there is no command %q; "%s --help" lists them`, args[0], parent.CommandPath())
 }
 
 func explainFlag(command *cobra.Command, err error) error {
+	if words := command.Flags().Args(); !command.HasParent() && len(words) > 0 {
+		return refuseUnknownCommand(command, words) // the flag was meant for a command that is mistyped
+	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
@@ -90,5 +116,5 @@ func explainFlag(command *cobra.Command, err error) error {
 			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
 		}
 	}
-	return fmt.Errorf(`%w; see "%s --help"`, err, strings.TrimSpace(command.CommandPath()))
+	return fmt.Errorf(`%w; see "%s --help"`, err, command.CommandPath())
 }

@@ -33,11 +33,10 @@ func newRoot() *cobra.Command {
 		RunE:          func(root *cobra.Command, _ []string) error { return root.Help() },
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		// A mistyped command is the thing to report, not the flags that were meant for it.
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(
+		newCheckConfigCommand(),
 		newVersionCommand(),
 	)
 	return root
