@@ -1,0 +1,60 @@
+package snapshot
+
+import (
+	"strings"
+	"time"
+)
+
+// Drift is how a release's live objects differ from what was deployed. Every text in it is redacted. Its JSON is part
+// of what "drift -o json" prints.
+type Drift struct {
+	Release Ref `json:"release"`
+	// Revision is the Helm revision that was compared. It is zero for a Kustomization.
+	Revision int `json:"revision,omitempty"`
+	// Checked counts the objects that were compared.
+	Checked int             `json:"checked"`
+	Objects []DriftedObject `json:"objects"`
+	// Unchecked says what could not be compared, and why.
+	Unchecked []string `json:"unchecked,omitempty"`
+}
+
+// DriftState is the way in which an object has drifted.
+type DriftState string
+
+// The ways to drift. Only a Kustomization's objects are DriftCorrected.
+const (
+	DriftChanged   DriftState = "changed"
+	DriftMissing   DriftState = "missing"
+	DriftCorrected DriftState = "corrected"
+)
+
+// DriftedObject is one object that is not as it was deployed.
+type DriftedObject struct {
+	Kind      string         `json:"kind"`
+	Namespace string         `json:"namespace,omitempty"`
+	Name      string         `json:"name"`
+	State     DriftState     `json:"state"`
+	Fields    []DriftedField `json:"fields,omitempty"`
+	// Corrections is how often, at least, Flux has put the object back lately.
+	Corrections int `json:"corrections,omitempty"`
+}
+
+// String is the form for sentences, such as "Deployment apps/web".
+func (o DriftedObject) String() string {
+	return o.Kind + " " + strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")
+}
+
+// UnknownManager is who removed a field: the API server keeps no trace of that.
+const UnknownManager = "unknown"
+
+// DriftedField is one field that is not as it was deployed. A secret one has neither Wanted nor Found.
+type DriftedField struct {
+	Path    string `json:"path"`
+	Wanted  string `json:"wanted,omitempty"`
+	Found   string `json:"found,omitempty"`
+	Removed bool   `json:"removed,omitempty"`
+	Secret  bool   `json:"secret,omitempty"`
+	// By is the field manager that changed it, and At is that manager's last write to the object.
+	By string    `json:"by"`
+	At time.Time `json:"at,omitzero"`
+}

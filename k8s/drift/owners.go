@@ -1,0 +1,73 @@
+package drift
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"towline/internal/snapshot"
+)
+
+// owner is one entry of an object's managedFields.
+type owner struct {
+	name, subresource string
+	at                time.Time
+	applies           bool
+	fields            *fieldpath.Set
+}
+
+func ownersOf(live *unstructured.Unstructured) []owner {
+	var owners []owner
+	for _, entry := range live.GetManagedFields() {
+		o := owner{name: entry.Manager, subresource: entry.Subresource, fields: &fieldpath.Set{},
+			applies: entry.Operation == metav1.ManagedFieldsOperationApply}
+		if entry.Time != nil {
+			o.at = entry.Time.UTC()
+		}
+		if entry.FieldsV1 != nil && o.fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) == nil {
+			owners = append(owners, o)
+		}
+	}
+	slices.SortStableFunc(owners, func(a, b owner) int { return b.at.Compare(a.at) })
+	return owners
+}
+
+// owns reports whether the owner holds the field, or anything under it.
+func (o owner) owns(path fieldpath.Path) bool {
+	set := o.fields
+	for _, element := range path {
+		set = set.WithPrefix(element)
+	}
+	return !set.Empty() || o.fields.Has(path)
+}
+
+// blame decides whether a mismatch is drift, and whose.
+//
+// A write takes the fields that it changes away from their owner. Admission and normalisation do not. So a field that
+// the deployer still owns was changed by a webhook or by the API server, and is no drift.
+func blame(m mismatch, owners []owner, deployers []string, serverSide bool) (by owner, drifted bool) {
+	isDeployer := func(o owner) bool { return slices.Contains(deployers, o.name) }
+	if slices.ContainsFunc(owners, func(o owner) bool { return isDeployer(o) && o.owns(m.owned) }) {
+		return owner{}, false
+	}
+	if m.found == nil {
+		// The API server leaves out false and 0 where they are the default. Only a server-side apply then still owns them.
+		tracked := serverSide && !m.atomic && slices.ContainsFunc(owners, func(o owner) bool { return isDeployer(o) && o.applies })
+		return owner{name: snapshot.UnknownManager}, tracked || !isZero(m.wanted)
+	}
+	if at := slices.IndexFunc(owners, func(o owner) bool { return o.owns(m.owned) }); at >= 0 {
+		injected := m.wanted == "" && m.shown[len(m.shown)-1].Name == "caBundle"
+		return owners[at], !injected
+	}
+	return owner{name: snapshot.UnknownManager}, m.wanted != "" && !isZero(m.wanted) && !writtenAsText(m, owners)
+}
+
+// writtenAsText reports whether a Secret's entry was applied as stringData, which leaves data without an owner.
+func writtenAsText(m mismatch, owners []owner) bool {
+	return len(m.shown) == 2 && m.shown[0].Name == "data" &&
+		slices.ContainsFunc(owners, func(o owner) bool { return o.owns(fieldpath.MakePathOrDie("stringData", m.shown[1].Name)) })
+}

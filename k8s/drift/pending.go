@@ -1,0 +1,153 @@
+package drift
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+)
+
+// Outlook is a Kustomization's objects before and after an apply. They hold secrets in clear.
+type Outlook struct {
+	// Live has only the fields that the apply would set or remove, spelt as wanted where they mean the same.
+	Live, Wanted []snapshot.Values
+	// Unchecked says what could not be compared, and why.
+	Unchecked []string
+}
+
+// Foresee sets a Kustomization's built objects against the cluster. Those in skipped are neither compared nor taken
+// for removed.
+func (c *Checker) Foresee(ctx context.Context, release *snapshot.Object, kustomization *unstructured.Unstructured, built, skipped []*unstructured.Unstructured) (Outlook, error) {
+	ignored, err := rulesOf(kustomization)
+	if err != nil {
+		return Outlook{}, err
+	}
+	var outlook Outlook
+	unchecked := gaps{}
+	for _, wanted := range built {
+		if err := c.foresee(ctx, release, wanted, ignored, &outlook); err != nil {
+			unchecked.add(wanted, err)
+		}
+	}
+	stays := map[string]bool{}
+	for _, object := range slices.Concat(built, skipped) {
+		stays[identityOf(object)] = true
+	}
+	for _, stub := range inventory(kustomization) {
+		if stays[identityOf(stub)] {
+			continue
+		}
+		if live, err := c.fetch(ctx, release, stub, release.Namespace); err != nil {
+			unchecked.add(stub, err)
+		} else if live != nil && !leftAlone(live) {
+			outlook.Live = append(outlook.Live, settable(live))
+		}
+	}
+	outlook.Unchecked = unchecked.lines(nil)
+	return outlook, ctx.Err()
+}
+
+func identityOf(object *unstructured.Unstructured) string {
+	return object.GroupVersionKind().Group + " " + named(object, "", nil).String()
+}
+
+func leftAlone(object *unstructured.Unstructured) bool {
+	return marked(object, kustomizeGroup+"/reconcile", "disabled") || marked(object, kustomizeGroup+"/ssa", "Ignore")
+}
+
+func (c *Checker) foresee(ctx context.Context, release *snapshot.Object, wanted *unstructured.Unstructured, ignored rules, outlook *Outlook) error {
+	live, err := c.fetch(ctx, release, wanted, release.Namespace)
+	switch {
+	case err != nil && !errors.Is(err, errUnserved): // its CRD may come with it
+		return err
+	case leftAlone(wanted):
+		return nil
+	case live == nil:
+		outlook.Wanted = append(outlook.Wanted, settable(wanted))
+		return nil
+	case leftAlone(live) || marked(wanted, kustomizeGroup+"/ssa", "IfNotPresent"):
+		return nil
+	}
+	root, err := c.schemas.of(ctx, c.Conn, wanted.GroupVersionKind())
+	if err != nil {
+		return err
+	}
+	p := projection{ignores: func(pointer string) bool { return ignored.exclude(wanted, pointer) }}
+	p.appliers = slices.DeleteFunc(ownersOf(live), func(o owner) bool { return o.name != "kustomize-controller" })
+	after := settable(wanted)
+	before, _ := p.node(place{}, root, after, settable(live)).(map[string]any)
+	outlook.Live, outlook.Wanted = append(outlook.Live, before), append(outlook.Wanted, after)
+	return nil
+}
+
+// projection cuts a live object down to what an apply would touch.
+type projection struct {
+	appliers []owner
+	ignores  func(pointer string) bool
+}
+
+func (p projection) applied(path fieldpath.Path) bool {
+	return slices.ContainsFunc(p.appliers, func(o owner) bool { return o.owns(path) })
+}
+
+func (p projection) node(at place, s shape, wanted, found any) any {
+	liveMap, isMap := found.(map[string]any)
+	liveList, isList := found.([]any)
+	switch {
+	case p.ignores(at.pointer), wanted == nil && !p.applied(at.owned):
+		return wanted
+	case isMap && !s.atomicMap():
+		wantedMap, _ := wanted.(map[string]any)
+		return p.fields(at, s, wantedMap, liveMap)
+	case isList && s.associative():
+		wantedList, _ := wanted.([]any)
+		return p.items(at, s, wantedList, liveList)
+	case wanted == nil || slices.ContainsFunc(mismatches(at, s, wanted, found), func(m mismatch) bool { return m.found != nil || !isZero(m.wanted) }):
+		return found
+	default:
+		return wanted
+	}
+}
+
+func (p projection) fields(at place, s shape, wanted, found map[string]any) any {
+	kept := map[string]any{}
+	maps.Copy(kept, wanted)
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(wanted)), maps.Keys(found))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if child, known := s.field(key); known {
+			kept[key] = p.node(at.key(key), child, wanted[key], found[key])
+		}
+	}
+	maps.DeleteFunc(kept, func(_ string, child any) bool { return child == nil })
+	if wanted == nil && len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
+
+func (p projection) items(at place, s shape, wanted, found []any) any {
+	kept := []any{}
+	for i, item := range slices.Concat(wanted, found) {
+		element := identity(s, item)
+		if i >= len(wanted) && matching(s, element, wanted) != nil {
+			continue
+		}
+		here := at.step(nil, redact.Scalar(i), element)
+		if live := matching(s, element, found); live != nil {
+			if projected := p.node(here, s.item(), matching(s, element, wanted), live); projected != nil {
+				kept = append(kept, projected)
+			}
+		}
+	}
+	if wanted == nil && len(kept) == 0 {
+		return nil
+	}
+	return kept
+}

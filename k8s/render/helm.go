@@ -1,0 +1,157 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+
+	"towline/internal/snapshot"
+)
+
+// HelmJob is one HelmRelease to render.
+type HelmJob struct {
+	Release *unstructured.Unstructured
+	// ReleaseName is the name that Helm knows it by.
+	ReleaseName string
+	Chart       Chart
+	// Deployed is the revision in the cluster, or nil before the first install.
+	Deployed *snapshot.Record
+	Now      time.Time
+}
+
+// Rendering is what helm-controller would store as the next revision. The records hold secrets in clear.
+type Rendering struct {
+	Record *snapshot.Record
+	// Again is a second rendering, where the chart may use chance or the time. What differs in it cannot be foreseen.
+	Again *snapshot.Record
+	// Scrambled is a rendering with other secret values, where there are any. What differs in it comes from a Secret.
+	Scrambled *snapshot.Record
+	Notes     []string
+}
+
+// Helm renders a HelmRelease with its valuesFrom and its post-renderers.
+func (r Renderer) Helm(ctx context.Context, job HelmJob) (Rendering, error) {
+	h := helmRun{HelmJob: job}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(job.Release.Object, &h.release); err != nil {
+		return Rendering{}, fmt.Errorf("it is not a valid HelmRelease: %w", err)
+	}
+	values, scrambled, err := r.values(ctx, &h.release, job.Deployed)
+	if err != nil {
+		return Rendering{}, err
+	}
+	if h.capabilities, err = r.capabilities(); err != nil {
+		return Rendering{}, err
+	}
+	return inTurn(ctx, func(ctx context.Context) (rendering Rendering, err error) {
+		if rendering.Record, rendering.Notes, err = h.render(ctx, values, job.Now); err != nil {
+			return Rendering{}, err
+		}
+		// Either may fail where the first did not, and then tells nothing.
+		if h.unsteady {
+			rendering.Again, _, _ = h.render(ctx, values, job.Now.AddDate(1, 1, 1).Add(time.Hour+time.Minute+time.Second))
+		}
+		if scrambled != nil {
+			rendering.Scrambled, _, _ = h.render(ctx, scrambled, job.Now)
+		}
+		return rendering, nil
+	})
+}
+
+// capabilities is what a chart learns of the cluster: its version and the kinds that it serves.
+func (r Renderer) capabilities() (*common.Capabilities, error) {
+	version, err := r.Conn.Core.Discovery().ServerVersion()
+	if err != nil {
+		return nil, fmt.Errorf("reading the cluster's version: %w", err)
+	}
+	_, lists, err := r.Conn.Core.Discovery().ServerGroupsAndResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return nil, fmt.Errorf("reading the cluster's APIs: %w", err)
+	}
+	capabilities := &common.Capabilities{HelmVersion: common.DefaultCapabilities.HelmVersion,
+		KubeVersion: common.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}}
+	for _, list := range lists {
+		capabilities.APIVersions = append(capabilities.APIVersions, list.GroupVersion)
+		for _, resource := range list.APIResources {
+			capabilities.APIVersions = append(capabilities.APIVersions, path.Join(list.GroupVersion, resource.Kind))
+		}
+	}
+	return capabilities, nil
+}
+
+type helmRun struct {
+	HelmJob
+	release      helmv2.HelmRelease
+	capabilities *common.Capabilities
+	unsteady     bool
+}
+
+func (h *helmRun) render(ctx context.Context, values snapshot.Values, now time.Time) (*snapshot.Record, []string, error) {
+	loaded, err := h.load(values)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := common.ReleaseOptions{Name: h.ReleaseName, Namespace: h.release.GetReleaseNamespace(), Revision: 1, IsInstall: true}
+	if h.Deployed != nil {
+		options.Revision, options.IsInstall, options.IsUpgrade = h.Deployed.Revision+1, false, true
+	}
+	top, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, values, options, h.capabilities, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	box := &sandbox{now: now}
+	files, err := engine.Engine{CustomTemplateFuncs: box.functions(ctx)}.RenderWithContext(ctx, loaded, top)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the chart does not render: %w", err)
+	}
+	record := &snapshot.Record{Name: options.Name, Namespace: options.Namespace, Revision: options.Revision, Chart: loaded.Name(),
+		ChartVersion: loaded.Metadata.Version, AppVersion: loaded.Metadata.AppVersion, Values: values, Defaults: loaded.Values}
+	if err := postRender(&h.release, files, record); err != nil {
+		return nil, nil, err
+	}
+	notes := box.notes()
+	if merged, err := top.Table("Values"); err == nil && !h.release.GetUpgrade().DisableSchemaValidation {
+		notes = append(notes, schemaNotes(loaded, merged)...)
+	}
+	return record, notes, nil
+}
+
+func (h *helmRun) load(values snapshot.Values) (*chart.Chart, error) {
+	loaded, err := h.Chart()
+	if err != nil {
+		return nil, fmt.Errorf("loading the chart: %w", err)
+	}
+	if name := missingDependency(loaded); name != "" {
+		return nil, fmt.Errorf("the chart lacks its subchart %s: run helm dependency build", name)
+	}
+	if wanted := loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, h.capabilities.KubeVersion.String()) {
+		return nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster has %s", wanted, h.capabilities.KubeVersion.Version)
+	}
+	if err := chartutil.ProcessDependencies(loaded, values); err != nil {
+		return nil, errors.Join(errors.New("the chart's dependencies are wrong"), err)
+	}
+	h.unsteady = usesChance(loaded)
+	return loaded, nil
+}
+
+var chance = regexp.MustCompile(`\b(?:rand[A-Z]\w*|uuidv4|gen[A-Z]\w*|now|htpasswd|bcrypt|shuffle|encryptAES)\b`)
+
+func usesChance(loaded *chart.Chart) bool {
+	return slices.ContainsFunc(loaded.Dependencies(), usesChance) || slices.ContainsFunc(loaded.Templates, func(file *common.File) bool {
+		return !strings.HasSuffix(file.Name, notesFile) && chance.Match(file.Data)
+	})
+}

@@ -1,0 +1,186 @@
+package render
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	kustypes "sigs.k8s.io/kustomize/api/types"
+)
+
+// Build is what kustomize-controller would apply. The objects hold secrets in clear.
+type Build struct {
+	Objects []*unstructured.Unstructured
+	// Encrypted are the objects that SOPS keeps closed, and EncryptedFiles the files that they come from.
+	Encrypted      []*unstructured.Unstructured
+	EncryptedFiles []string
+}
+
+// Kustomize builds a Kustomization from its source's artifact, with its patches, images and variables.
+func (r Renderer) Kustomize(ctx context.Context, object *unstructured.Unstructured, artifact Artifact) (Build, error) {
+	var kustomization kustomizev1.Kustomization
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &kustomization); err != nil {
+		return Build{}, fmt.Errorf("it is not a valid Kustomization: %w", err)
+	}
+	variables, err := fluxkustomize.LoadVariables(ctx, references{Renderer: r}, *object)
+	if err != nil {
+		return Build{}, err
+	}
+	return inTurn(ctx, func(ctx context.Context) (Build, error) {
+		files, err := unpack(artifact.Archive)
+		if err != nil {
+			return Build{}, fmt.Errorf("unpacking the artifact: %w", err)
+		}
+		resources, err := files.buildFor(&kustomization)
+		if err == nil {
+			err = finish(ctx, resources, &kustomization, variables)
+		}
+		if err != nil {
+			return Build{}, fmt.Errorf("the build failed: %w", err)
+		}
+		return sorted(resources, files.encrypted)
+	})
+}
+
+func unpack(archive []byte) (*tree, error) {
+	if err := new(tally).measure(bytes.NewReader(archive), 0); err != nil {
+		return nil, err
+	}
+	files := newTree()
+	return files, eachFile(bytes.NewReader(archive), func(header *tar.Header, content io.Reader) error {
+		data, err := io.ReadAll(content)
+		if err == nil {
+			// The tree takes no odd names, such as one with a space. A build that needs such a file says so.
+			_ = files.WriteFile(path.Join("/", header.Name), data)
+		}
+		return err
+	})
+}
+
+func (t *tree) buildFor(kustomization *kustomizev1.Kustomization) (resmap.ResMap, error) {
+	spec, folder := &kustomization.Spec, path.Join("/", kustomization.Spec.Path)
+	if !t.IsDir(folder) {
+		return nil, fmt.Errorf("the artifact has no folder %s", spec.Path)
+	}
+	k := &kustypes.Kustomization{}
+	name, err := t.readOrList(folder, k)
+	if err != nil {
+		return nil, err
+	}
+	k.Namespace = cmp.Or(spec.TargetNamespace, k.Namespace)
+	k.NamePrefix, k.NameSuffix = cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
+	overlay(k, spec.Patches, spec.Images)
+	for _, component := range spec.Components {
+		if !spec.IgnoreMissingComponents || t.Exists(path.Join(folder, component)) {
+			k.Components = append(k.Components, component)
+		}
+	}
+	if len(spec.BuildMetadata) > 0 {
+		k.BuildMetadata = nil
+	}
+	for _, option := range spec.BuildMetadata {
+		k.BuildMetadata = append(k.BuildMetadata, string(option))
+	}
+	if k.CheckEmpty() != nil {
+		return resmap.New(), nil
+	}
+	return t.build(name, k)
+}
+
+func (t *tree) kustomizationIn(folder string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if name = path.Join(folder, name); t.Exists(name) && !t.IsDir(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// readOrList reads a folder's kustomization, or as Flux does makes one that lists all the YAML below it.
+func (t *tree) readOrList(folder string, k *kustypes.Kustomization) (name string, err error) {
+	if name = t.kustomizationIn(folder); name != "" {
+		content, err := t.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		if err = k.Unmarshal(content); len(k.Resources) == 0 {
+			k.BuildMetadata = []string{kustypes.OriginAnnotations} // Flux's way to let an empty one build
+		}
+		return name, err
+	}
+	return path.Join(folder, konfig.DefaultKustomizationFileName()), t.Walk(folder, func(name string, info fs.FileInfo, err error) error {
+		relative := "./" + strings.TrimPrefix(strings.TrimPrefix(name, folder), "/")
+		switch {
+		case err != nil:
+			return err
+		case info.IsDir() && t.kustomizationIn(name) != "":
+			k.Resources = append(k.Resources, relative)
+			return filepath.SkipDir
+		case !info.IsDir() && (path.Ext(name) == ".yaml" || path.Ext(name) == ".yml"):
+			k.Resources = append(k.Resources, relative)
+		}
+		return nil
+	})
+}
+
+// finish does what the controller does after the build: it fills in variables and adds its metadata.
+func finish(ctx context.Context, resources resmap.ResMap, kustomization *kustomizev1.Kustomization, variables map[string]string) error {
+	if post := kustomization.Spec.PostBuild; post != nil {
+		maps.Copy(variables, post.Substitute)
+		inline := unstructured.Unstructured{Object: map[string]any{}}
+		if err := unstructured.SetNestedStringMap(inline.Object, variables, "spec", "postBuild", "substitute"); err != nil {
+			return err
+		}
+		always := kustomization.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways
+		for _, object := range resources.Resources() {
+			if _, err := fluxkustomize.SubstituteVariables(ctx, nil, inline, object,
+				fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(always)); err != nil {
+				return fmt.Errorf("filling in the variables of %s %s: %w", object.GetKind(), object.GetName(), err)
+			}
+		}
+	}
+	common := cmp.Or(kustomization.Spec.CommonMetadata, &kustomizev1.CommonMetadata{})
+	return stamp(resources, common.Annotations, common.Labels, ownerLabels(kustomizev1.GroupVersion.Group, kustomization))
+}
+
+func sorted(resources resmap.ResMap, encryptedFiles []string) (Build, error) {
+	build := Build{EncryptedFiles: encryptedFiles}
+	for _, built := range resources.Resources() {
+		object := &unstructured.Unstructured{}
+		content, err := built.MarshalJSON()
+		if err != nil || object.UnmarshalJSON(content) != nil {
+			return Build{}, fmt.Errorf("the build gives a %s %s that is not a valid object", built.GetKind(), built.GetName())
+		}
+		if isEncrypted(built, content) {
+			build.Encrypted = append(build.Encrypted, object)
+		} else {
+			build.Objects = append(build.Objects, object)
+		}
+	}
+	return build, nil
+}
+
+func isEncrypted(object *resource.Resource, content []byte) bool {
+	for _, entry := range object.GetDataMap() {
+		if decoded, _ := base64.StdEncoding.DecodeString(entry); bytes.Contains(decoded, sopsValue) {
+			return true
+		}
+	}
+	return bytes.Contains(content, sopsValue)
+}

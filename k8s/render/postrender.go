@@ -1,0 +1,106 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	kustypes "sigs.k8s.io/kustomize/api/types"
+
+	"towline/internal/snapshot"
+	"towline/k8s/helm"
+)
+
+const notesFile = "NOTES.txt"
+
+// postRender passes a chart's output through the release's post-renderers, into the record's manifest and hooks.
+func postRender(release *helmv2.HelmRelease, files map[string]string, record *snapshot.Record) error {
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, notesFile) })
+	size := 0
+	for _, content := range files {
+		size += len(content)
+	}
+	if size > helm.MaxRecordBytes {
+		return fmt.Errorf("the chart's output is %w", overLimit(helm.MaxRecordBytes))
+	}
+	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return fmt.Errorf("the chart's output is not valid: %w", err)
+	}
+	var documents []string
+	for _, manifest := range manifests {
+		documents = append(documents, manifest.Content)
+	}
+	groups := [][]string{documents, nil}
+	for _, hook := range hooks {
+		switch release.Spec.PostRenderStrategy {
+		case "nohooks":
+			record.Hooks = append(record.Hooks, snapshot.Hook{Name: hook.Name, Kind: hook.Kind, Manifest: hook.Manifest})
+		case "separate":
+			groups[1] = append(groups[1], hook.Manifest)
+		default:
+			groups[0] = append(groups[0], hook.Manifest)
+		}
+	}
+	for _, group := range groups {
+		resources, err := transform(release, []byte(strings.Join(group, "\n---\n")))
+		if err == nil {
+			err = store(resources, record)
+		}
+		if err != nil {
+			return fmt.Errorf("post-rendering failed: %w", err)
+		}
+	}
+	return nil
+}
+
+func transform(release *helmv2.HelmRelease, manifest []byte) ([]*resource.Resource, error) {
+	resources, err := resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory()).NewResMapFromBytes(manifest)
+	if err != nil || resources.Size() == 0 {
+		return nil, err
+	}
+	for _, renderer := range release.Spec.PostRenderers {
+		if renderer.Kustomize == nil {
+			continue
+		}
+		if manifest, err = resources.AsYaml(); err != nil {
+			return nil, err
+		}
+		files := newTree()
+		if err := files.WriteFile("/helm-output.yaml", manifest); err != nil {
+			return nil, err
+		}
+		kustomization := &kustypes.Kustomization{Resources: []string{"helm-output.yaml"}}
+		overlay(kustomization, renderer.Kustomize.Patches, renderer.Kustomize.Images)
+		if resources, err = files.build("/kustomization.yaml", kustomization); err != nil {
+			return nil, err
+		}
+	}
+	common := helmv2.CommonMetadata{}
+	if release.Spec.CommonMetadata != nil {
+		common = *release.Spec.CommonMetadata
+	}
+	return resources.Resources(), stamp(resources, common.Annotations, common.Labels, ownerLabels(helmv2.GroupVersion.Group, release))
+}
+
+func store(resources []*resource.Resource, record *snapshot.Record) error {
+	var manifest strings.Builder
+	for _, object := range resources {
+		text, err := object.AsYAML()
+		if err != nil {
+			return err
+		}
+		if _, isHook := object.GetAnnotations()["helm.sh/hook"]; isHook {
+			record.Hooks = append(record.Hooks, snapshot.Hook{Name: object.GetName(), Kind: object.GetKind(), Manifest: string(text)})
+		} else {
+			manifest.WriteString("---\n" + string(text))
+		}
+	}
+	record.Manifest += manifest.String()
+	return nil
+}
