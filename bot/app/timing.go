@@ -1,0 +1,24 @@
+package app
+
+import (
+	"towline/bot/deploys"
+	"towline/bot/incident"
+	"towline/bot/replaced"
+	"towline/commands"
+)
+
+func (p *parts) deployTimes() *deploys.Times {
+	return &deploys.Times{Config: p.config, Clusters: p.clusters, Objects: p.objects, Store: p.store, Clock: p.clock}
+}
+
+// deployExaminer remembers what it has seen, so each term of work needs its own.
+func (p *parts) deployExaminer() *deploys.Examiner {
+	return deploys.NewExaminer(p.deployTimes(), p.metrics, p.log)
+}
+
+func (p *parts) replacedObserver() incident.Observer { return replaced.New() }
+
+func (p *parts) timingCommands() []commands.Command {
+	times := p.deployTimes()
+	return []commands.Command{commands.History(times), commands.Accept(times)}
+}

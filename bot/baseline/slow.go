@@ -1,0 +1,205 @@
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+)
+
+// Slow explains a slow deploy. While it runs, the texts name the limit that it passed and not its age.
+func (v *View) Slow(d Attempt) snapshot.Explanation {
+	e := snapshot.Explanation{Findings: []snapshot.Finding{v.slowFinding(d)}}
+	e.Impact, e.ImpactText = snapshot.ImpactSlow, "Only slow: the deploy succeeded."
+	if d.Outcome == api.DeployRunning {
+		e.Impact, e.ImpactText = v.impact(snapshot.ImpactSlow, "The deploy has not failed, but later changes must wait for it.")
+		if now := v.waitingOn(d); now != "" {
+			e.Facts = append(e.Facts, snapshot.Fact{Label: "Now", Text: now})
+		}
+	}
+	e.Facts = append(e.Facts, v.onset(d)...)
+	if timeline := v.History.Timeline(d); timeline != "" {
+		e.Excerpts = []snapshot.Excerpt{{Label: "Where the time went", Text: timeline}}
+	}
+	for _, note := range v.Notes {
+		e.Facts = append(e.Facts, snapshot.Fact{Label: "Note", Text: note})
+	}
+	return e
+}
+
+// Took says how long a deploy took or has passed, and what is usual.
+func (v *View) Took(d api.Deploy) string {
+	b := v.Baseline()
+	text := v.subject(d) + " took " + message.Duration(d.Duration.Duration)
+	switch {
+	case d.Outcome == api.DeployRunning && b.Exceeded(d.Duration.Duration):
+		text = v.subject(d) + " has run for over " + message.Duration(b.Limit)
+	case d.Outcome == api.DeployRunning:
+		text = v.subject(d) + " is still running"
+	}
+	if d.Usual.Duration > 0 {
+		text += " (usually " + b.String() + ")"
+	}
+	return text + "."
+}
+
+func (v *View) subject(d api.Deploy) string {
+	switch {
+	case v.Object.Kind == snapshot.Kustomization:
+		return "Applying " + d.Revision
+	case d.Action == api.Upgrade:
+		return "The upgrade to revision " + d.Revision
+	default:
+		return fmt.Sprintf("The %s (revision %s)", d.Action, d.Revision)
+	}
+}
+
+func (v *View) slowFinding(d Attempt) snapshot.Finding {
+	f := snapshot.Finding{Cause: CauseSlowDeploy, Object: v.Object.Target(), Summary: v.Took(d.Deploy)}
+	step, found := v.culprit(d)
+	spent := "Of that, " + message.Duration(step.Duration.Duration) + " went "
+	if d.Outcome == api.DeployRunning {
+		spent = "Most of the extra time has gone "
+	}
+	switch {
+	case d.DeleteWait.Duration > 0:
+		f.Cause = CauseDeleteWait
+		f.Summary += " " + describeDeleteWait(d.Deploy)
+		f.Advice = "Upgrade the helm command that deploys this release to 4.2.2 or later, which mends it."
+	case !found:
+		f.Advice = "Where the extra time goes is unknown. Look at the release's pods and their events."
+		if len(d.Steps) > 0 && d.Outcome != api.DeployRunning {
+			f.Advice = "No one step stands out, so look for a busy cluster or API server."
+		}
+	case step.Kind == api.HookStep:
+		f.Cause, f.Object = CauseSlowHook, v.hookObject(step)
+		f.Summary += " " + spent + "to the hook " + hookName(step) + "."
+		f.Advice = "Read the hook's logs to see what it spends its time on."
+	case step.Kind == api.GapStep:
+		f.Summary += " " + spent + "to a gap before the hook " + hookName(step) + "."
+		f.Advice = "In that gap Helm waits for the hook's earlier object to be deleted. Look for a finalizer or a pod that holds it."
+	case step.Kind == api.CleanupStep:
+		f.Summary += " " + spent + "to cleaning up after the hooks."
+		f.Advice = "Helm waits there for finished hooks to be deleted. Look for a finalizer that holds one."
+	default:
+		f.Summary += " " + spent + "to applying the change and waiting until it is ready."
+		f.Advice = "Look at how the new pods start: image pulls, scheduling and readiness probes."
+	}
+	return f
+}
+
+func (v *View) hookObject(step api.DeployStep) string {
+	name := hookName(step)
+	return step.Hook[:len(step.Hook)-len(name)] + cmp.Or(v.Object.Helm.TargetNamespace, v.Object.Namespace) + "/" + name
+}
+
+func describeDeleteWait(d api.Deploy) string {
+	each := d.DeleteWait.Duration
+	gaps := len(gapsOf(d.Steps, each))
+	where := fmt.Sprintf("%d gaps of %s each, one before each hook", gaps, message.Duration(each))
+	if gaps == 1 {
+		where = "a gap before a hook, as in the deploy before"
+	}
+	went := "went"
+	if d.Outcome == api.DeployRunning {
+		went = "so far went"
+	}
+	return fmt.Sprintf("About %s %s to %s. Helm's waits for old hooks to be deleted are running out its timeout, which matches Helm 4.2.1.",
+		message.Duration(each*time.Duration(gaps)), went, where)
+}
+
+// culprit is the step that holds at least half of the time that a deploy took beyond the usual.
+func (v *View) culprit(d Attempt) (api.DeployStep, bool) {
+	steps := d.Steps
+	if d.Current != nil && !d.Unsure {
+		steps = append(slices.Clone(steps), *d.Current)
+	}
+	var culprit api.DeployStep
+	var most time.Duration
+	for _, step := range steps {
+		usual, _ := v.History.usualStep(step, d.Deploy)
+		if extra := step.Duration.Duration - usual; extra > most {
+			culprit, most = step, extra
+		}
+	}
+	return culprit, most > 0 && 2*most >= d.Duration.Duration-d.Usual.Duration
+}
+
+// waitingOn says what a running deploy waits for, as far as its record and its workloads tell.
+func (v *View) waitingOn(d Attempt) string {
+	var rolling []string
+	for _, workload := range v.Workloads {
+		if state := workload.Workload; state != nil && min(state.Updated, state.Available) < state.Desired {
+			rolling = append(rolling, fmt.Sprintf("%s %s (%d of %d updated, %d available)",
+				workload.Kind, workload.Name, state.Updated, state.Desired, state.Available))
+		}
+	}
+	slices.Sort(rolling)
+	switch {
+	case len(rolling) > 0 && (d.Current == nil || d.Unsure || d.Current.Kind == api.ReadyStep):
+		return "Waiting for " + message.List(rolling, 3) + "."
+	case d.Current != nil:
+		return waitingOn(d)
+	default:
+		return ""
+	}
+}
+
+func waitingOn(d Attempt) string {
+	switch step := *d.Current; {
+	case d.Unsure:
+		return "Waiting for the hook " + hookName(step) + ", or for what follows it."
+	case step.Kind == api.HookStep:
+		return "Waiting for the hook " + hookName(step) + " to finish."
+	case step.Kind == api.GapStep:
+		return "Waiting to start the hook " + hookName(step) + ", once its earlier object is deleted."
+	case step.Kind == api.CleanupStep:
+		return "Cleaning up after the hooks."
+	default:
+		return "Waiting for the release's objects to be ready."
+	}
+}
+
+// onset names the first slow revision, and what changed with it.
+func (v *View) onset(d Attempt) []snapshot.Fact {
+	var facts []snapshot.Fact
+	changes := v.Changes
+	if onset := v.History.Onset; onset != nil && len(v.History.Streak()) > 0 {
+		changes = onset.Changes
+		if onset.Revision != d.Revision {
+			facts = append(facts, snapshot.Fact{Label: "Slow since", Text: "revision " + onset.Revision})
+		}
+	}
+	if len(changes) > 0 {
+		facts = append(facts, snapshot.Fact{Label: "Change", Text: message.List(changes, len(changes))})
+	}
+	return facts
+}
+
+// ChangesAround compares a deploy with the successful one before it, by what the history itself knows of them.
+func (h *History) ChangesAround(d api.Deploy, controller string, withChart bool) []string {
+	var before api.Deploy
+	for _, earlier := range h.Deploys {
+		if earlier.Outcome == api.DeploySucceeded && earlier.Started.Before(&d.Started) {
+			earlier.Controller = cmp.Or(earlier.Controller, before.Controller)
+			before = earlier
+		}
+	}
+	var changes []string
+	compare := func(what, from, to string) {
+		if from != "" && to != "" && from != to {
+			changes = append(changes, what+": "+from+" → "+to)
+		}
+	}
+	compare(controller, before.Controller, d.Controller)
+	if snapshot.Kind(h.Release.Kind) == snapshot.Kustomization {
+		compare("revision", before.Revision, d.Revision)
+	} else if withChart {
+		compare("chart", before.Chart, d.Chart)
+	}
+	return changes
+}

@@ -1,0 +1,154 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"towline/bot/baseline"
+	"towline/internal/message"
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+)
+
+// historyBars is how many deploys the chart shows. "-o json" gives all that are kept.
+const historyBars = 20
+
+// Timings tells how long a release's deploys take.
+type Timings interface {
+	View(ctx context.Context, object *snapshot.Object) (*baseline.View, error)
+}
+
+// History shows a release's recent deploys beside its baseline.
+func History(timings Timings) Command {
+	return Command{
+		Name:     "history",
+		Summary:  "Show recent deploys, how long each took, and what is usual.",
+		Help:     "It also says where the time of a slow deploy went, and warns when a wait comes close to the timeout.",
+		Examples: []string{"history web", "history helm/shop/web"},
+		Kinds:    ReleaseKinds,
+		Right:    Get,
+		Run: func(ctx context.Context, call *Call) error {
+			view, err := timings.View(ctx, call.Object)
+			if err != nil {
+				return err
+			}
+			var byPattern *redact.Redactor
+			explanation := byPattern.Explanation(view.Explain())
+			return call.Result(ctx, historyDocument(view, explanation), historyResultOf(view, explanation))
+		},
+	}
+}
+
+type historyResult struct {
+	Release        snapshot.Ref       `json:"release"`
+	Samples        int                `json:"samples"`
+	MissingSamples int                `json:"missingSamples"`
+	UsualSeconds   float64            `json:"usualSeconds,omitempty"`
+	QuickSeconds   float64            `json:"quickSeconds,omitempty"`
+	LimitSeconds   float64            `json:"limitSeconds,omitempty"`
+	Deploys        []api.Deploy       `json:"deploys"`
+	Findings       []snapshot.Finding `json:"findings"`
+	Notes          []string           `json:"notes,omitempty"`
+}
+
+func historyResultOf(view *baseline.View, explanation snapshot.Explanation) historyResult {
+	b := view.Baseline()
+	result := historyResult{
+		Release: view.Object.Ref, Samples: b.Samples, MissingSamples: b.Missing(), Notes: view.Notes,
+		Deploys: historyDeploys(view), Findings: append([]snapshot.Finding{}, explanation.Findings...),
+	}
+	if b.Missing() == 0 {
+		result.UsualSeconds, result.QuickSeconds, result.LimitSeconds = b.Usual.Seconds(), b.Quick.Seconds(), b.Limit.Seconds()
+	}
+	return result
+}
+
+func historyDeploys(view *baseline.View) []api.Deploy {
+	deploys := append([]api.Deploy{}, view.History.Deploys...)
+	if view.Running != nil {
+		deploys = append(deploys, view.Running.Deploy)
+	}
+	return deploys
+}
+
+func historyDocument(view *baseline.View, explanation snapshot.Explanation) message.Document {
+	object := view.Object
+	document := message.Document{
+		Title: "Deploys of " + object.Name, Context: []string{object.Cluster, object.String()}, Text: historyBaseline(view),
+	}
+	if deploys := historyDeploys(view); len(deploys) > 0 {
+		document.Sections = append(document.Sections, message.Section{Chart: historyChart(object, deploys[max(len(deploys)-historyBars, 0):])})
+	}
+	for _, finding := range explanation.Findings {
+		document.Tone = message.Warning
+		document.Sections = append(document.Sections, message.Section{Text: finding.Summary + " " + finding.Advice, Items: finding.Evidence})
+	}
+	facts := slices.DeleteFunc(explanation.Facts, func(fact snapshot.Fact) bool { return slices.Contains(view.Notes, fact.Text) })
+	if acceptance := view.History.Acceptance; acceptance != nil {
+		facts = append(facts, snapshot.Fact{Label: "Accepted", Text: "by " + acceptance.By + " on " + acceptance.At.UTC().Format(time.DateOnly)})
+	}
+	if len(facts) > 0 {
+		document.Sections = append(document.Sections, message.Section{Facts: facts})
+	}
+	for _, excerpt := range explanation.Excerpts {
+		document.Sections = append(document.Sections, message.Section{Heading: excerpt.Label, Code: excerpt.Text})
+	}
+	if len(view.Notes) > 0 {
+		document.Sections = append(document.Sections, message.Section{Items: view.Notes})
+	}
+	return document
+}
+
+func historyBaseline(view *baseline.View) string {
+	b := view.Baseline()
+	text := fmt.Sprintf("An upgrade usually takes %s, going by the last %d. Over %s is slow.", b, b.Samples, message.Duration(b.Limit))
+	if b.Missing() > 0 {
+		text = fmt.Sprintf("There is no baseline yet: it has %d of %d samples, and needs %s.",
+			b.Samples, baseline.MinSamples, message.Count(b.Missing(), "more successful upgrade"))
+	}
+	if state := view.Object.Kustomize; state != nil && len(state.History) == 0 && state.AppliedRevision != "" {
+		text += " Kustomizations are timed from status.history, which needs Flux 2.7 or later."
+	}
+	if !view.Settings.Enabled {
+		text += " Alerts on slow deploys are off for this release."
+	}
+	return text
+}
+
+func historyChart(object *snapshot.Object, deploys []api.Deploy) *message.Chart {
+	chart := &message.Chart{Title: "Deploy time", Unit: "seconds"}
+	for _, d := range deploys {
+		label := "v" + d.Revision
+		if object.Kind == snapshot.Kustomization {
+			label = d.Revision[strings.LastIndex(d.Revision, "@")+1:]
+		}
+		chart.Bars = append(chart.Bars, message.Bar{Label: label, Value: d.Duration.Round(time.Second).Seconds(), Note: historyNote(d)})
+	}
+	return chart
+}
+
+func historyNote(d api.Deploy) string {
+	notes := []string{message.Duration(d.Duration.Duration)}
+	if d.Duration.Duration == 0 {
+		notes[0] = "time unknown"
+	}
+	if d.Action != api.Upgrade {
+		notes = append(notes, string(d.Action))
+	}
+	if d.Outcome != api.DeploySucceeded {
+		notes = append(notes, string(d.Outcome))
+	}
+	switch {
+	case d.Accepted:
+		notes = append(notes, "accepted")
+	case d.Slow:
+		notes = append(notes, "slow")
+	case d.Excused != "":
+		notes = append(notes, d.Excused)
+	}
+	return strings.Join(notes, ", ")
+}
