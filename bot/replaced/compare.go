@@ -1,14 +1,12 @@
 package replaced
 
 import (
-	"cmp"
 	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"towline/internal/fields"
 	"towline/internal/message"
 	"towline/internal/redact"
 	"towline/internal/snapshot"
@@ -46,18 +44,17 @@ func compare(kind snapshot.Kind, oldSpec, newSpec []byte) ([]fieldChange, bool) 
 	if json.Unmarshal(oldSpec, &oldTree) != nil || json.Unmarshal(newSpec, &newTree) != nil {
 		return nil, false
 	}
-	before, after := map[string]string{}, map[string]string{}
-	flatten("", oldTree, before)
-	flatten("", newTree, after)
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(paths)
 	var fixed, others []fieldChange
-	for _, path := range slices.Compact(paths) {
-		if before[path] == after[path] {
+	for _, difference := range fields.Compare(oldTree, newTree) {
+		if difference.Reordered {
 			continue
 		}
-		change := fieldChange{path: message.Shorten(redact.Text(path), 160), before: show(path, before[path]), after: show(path, after[path])}
-		if change.immutable = slices.Contains(immutable[kind], path[:strings.IndexAny(path+".", ".[")]); change.immutable {
+		path := difference.Path.String()
+		change := fieldChange{
+			path: message.Shorten(redact.Text(path), 160), before: show(path, difference.Before), after: show(path, difference.After),
+			immutable: slices.Contains(immutable[kind], difference.Path[0].Name),
+		}
+		if change.immutable {
 			fixed = append(fixed, change)
 		} else {
 			others = append(others, change)
@@ -66,44 +63,12 @@ func compare(kind snapshot.Kind, oldSpec, newSpec []byte) ([]fieldChange, bool) 
 	return append(fixed, others...), true
 }
 
-// flatten gives each leaf under its path. List items go by name where they have one, so that order does not count.
-func flatten(path string, node any, leaves map[string]string) {
-	switch node := node.(type) {
-	case nil:
-	case snapshot.Values:
-		for key, child := range node {
-			flatten(strings.TrimPrefix(path+"."+key, "."), child, leaves)
-		}
-	case []any:
-		used := map[string]bool{}
-		for i, item := range node {
-			key := nameOf(item)
-			if key == "" || used[key] {
-				key = strconv.Itoa(i)
-			}
-			used[key] = true
-			flatten(path+"["+key+"]", item, leaves)
-		}
-	default:
-		leaves[path] = cmp.Or(redact.Scalar(node), `""`)
-	}
-}
-
-func nameOf(item any) string {
-	fields, _ := item.(snapshot.Values)
-	if metadata, has := fields["metadata"].(snapshot.Values); has {
-		fields = metadata
-	}
-	name, _ := fields["name"].(string)
-	return name
-}
-
-func show(path, value string) string {
+func show(path string, leaf any) string {
 	switch {
-	case value == "":
+	case leaf == nil:
 		return absent
 	case shown.MatchString(path):
-		return message.Shorten(redact.Text(value), 120)
+		return message.Shorten(redact.Text(redact.Scalar(leaf)), 120)
 	default:
 		return hidden
 	}
