@@ -1,0 +1,126 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"towline/internal/snapshot"
+)
+
+const maxEvents = 200
+
+var (
+	// generated is what each kind's controller appends to name a pod, or a Deployment's to name a ReplicaSet.
+	generated = map[string]*regexp.Regexp{
+		"Deployment":  regexp.MustCompile(`^-[b-df-hj-np-tv-z0-9]{5,10}(-[a-z0-9]{5})?$|^-[0-9a-f]{5,10}-[a-z0-9]{5}$`),
+		"StatefulSet": regexp.MustCompile(`^-\d+$`),
+		"DaemonSet":   regexp.MustCompile(`^-[b-df-hj-np-tv-z0-9]{5}$`),
+		"Job":         regexp.MustCompile(`^(-\d+)?-[b-df-hj-np-tv-z0-9]{5}$`),
+	}
+	containerPath = regexp.MustCompile(`\{(.+)\}`)
+)
+
+// namedAfter reports whether a name is one that the owner gives to what it makes. Once a pod is gone, nothing else ties
+// its events to the release.
+func namedAfter(name string, owner ID) bool {
+	suffix, found := strings.CutPrefix(name, owner.Name)
+	return found && generated[owner.Kind] != nil && generated[owner.Kind].MatchString(suffix)
+}
+
+func (g *gathering) readEvents(ctx context.Context, namespace string) {
+	objects, err := g.reader.List(ctx, eventKind, namespace, "")
+	g.note(place("events", namespace), err)
+	if len(objects) == maxListed {
+		g.note(place("some events", namespace), errors.New("there are too many"))
+	}
+	for _, object := range objects {
+		var e corev1.Event
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &e) != nil || e.Type == corev1.EventTypeNormal {
+			continue
+		}
+		about := e.InvolvedObject
+		event := snapshot.Event{
+			About:  snapshot.Ref{Cluster: g.Subject.Cluster, Kind: snapshot.Kind(about.Kind), Namespace: cmp.Or(about.Namespace, namespace), Name: about.Name},
+			Reason: e.Reason, Message: e.Message, Last: lastSeen(&e),
+		}
+		if name := containerPath.FindStringSubmatch(about.FieldPath); name != nil {
+			event.Container = name[1]
+		}
+		g.Events = append(g.Events, event)
+	}
+	slices.SortStableFunc(g.Events, func(a, b snapshot.Event) int { return b.Last.Compare(a.Last) })
+}
+
+func lastSeen(e *corev1.Event) time.Time {
+	if e.Series != nil {
+		return e.Series.LastObservedTime.Time
+	}
+	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
+}
+
+// readMemberEvents reads the other namespaces that matter, and keeps only the events that are the release's own.
+func (g *gathering) readMemberEvents(ctx context.Context) {
+	read := []string{g.Subject.Namespace, ""}
+	for _, m := range g.members {
+		if r, judged := g.resource(m); judged && !slices.Contains(read, m.Namespace) && (!r.Health.Current() || m.runsPods() && g.Subject.Helm != nil) {
+			read = append(read, m.Namespace)
+			g.readEvents(ctx, m.Namespace)
+		}
+	}
+	var kept []snapshot.Event
+	for _, event := range g.Events {
+		owner, present := g.ownerOf(event.About)
+		// What is gone counts only if it failed during this attempt.
+		stale := !present && !event.Last.IsZero() && event.Last.Before(g.attemptStart())
+		if event.Owner = owner; len(kept) < maxEvents && (event.About == g.Subject.Ref || !owner.IsZero() && !stale) {
+			kept = append(kept, event)
+		}
+	}
+	g.Events = kept
+}
+
+// ownerOf finds the member that an object is or belongs to, and says whether that object is among those read.
+func (g *gathering) ownerOf(about snapshot.Ref) (owner snapshot.Ref, present bool) {
+	for _, pod := range g.Pods {
+		if pod.Namespace == about.Namespace && (about.Kind == "Pod" && pod.Name == about.Name ||
+			about.Kind == "PersistentVolumeClaim" && slices.Contains(pod.PendingClaims, about.Name)) {
+			return pod.Owner, true
+		}
+	}
+	for _, m := range g.members {
+		made := (about.Kind == "Pod" || about.Kind == "ReplicaSet") && m.Namespace == about.Namespace && namedAfter(about.Name, m.ID)
+		if ref := m.Ref(about.Cluster); ref == about || made {
+			return ref, false
+		}
+	}
+	return snapshot.Ref{}, false
+}
+
+func (g *gathering) attemptStart() time.Time {
+	if g.Attempt != nil {
+		return g.Attempt.Started.Truncate(time.Second)
+	}
+	if state := g.Subject.Helm; state != nil {
+		if i := slices.IndexFunc(state.History, func(r snapshot.Revision) bool { return r.Status == snapshot.StatusFailed }); i >= 0 {
+			return state.History[i].Started
+		}
+	}
+	return time.Time{}
+}
+
+// logFault keeps the names of pods and nodes, which come and go, out of a card.
+func logFault(err error) error {
+	if errors.Is(err, ErrWithheld) || errors.Is(err, ErrNotInFile) || errors.Is(err, context.DeadlineExceeded) || apierrors.IsForbidden(err) {
+		return err
+	}
+	return errors.New("the node does not have it, or does not answer")
+}

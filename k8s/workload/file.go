@@ -1,0 +1,183 @@
+package workload
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"towline/internal/snapshot"
+	"towline/k8s/helm"
+)
+
+// MaxFileObjects is the most objects that a file may hold.
+const MaxFileObjects = 20_000
+
+// File is objects as kubectl prints them, standing in for their cluster.
+type File struct {
+	Objects []*unstructured.Unstructured
+	// Subjects are its Flux objects and its plain Helm releases.
+	Subjects []*snapshot.Object
+
+	byPlace map[ID][]*unstructured.Unstructured
+	records []storedRecord
+}
+
+type storedRecord struct {
+	namespace, release string
+	revision           snapshot.Revision
+	record             *snapshot.Record
+	err                error
+}
+
+// ParseFile reads YAML or JSON: one object, a List, or several documents.
+func ParseFile(content []byte) (*File, error) {
+	f := &File{byPlace: map[ID][]*unstructured.Unstructured{}}
+	decoder := utilyaml.NewYAMLOrJSONDecoder(bufio.NewReader(bytes.NewReader(content)), 4096)
+	for n := 1; ; n++ {
+		var document runtime.RawExtension
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		var tree any
+		if err == nil && len(document.Raw) > 0 {
+			err = utilyaml.Unmarshal(document.Raw, &tree)
+		}
+		if err == nil {
+			err = f.add(tree, metaOf{})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %w", n, err)
+		}
+	}
+	if len(f.Objects) == 0 {
+		return nil, errors.New("it holds no Kubernetes object")
+	}
+	return f, f.findSubjects()
+}
+
+// metaOf is the type of a list's items, which the API server's own lists leave out of each.
+type metaOf struct{ apiVersion, kind string }
+
+func (f *File) add(tree any, implied metaOf) error {
+	items, isList := tree.([]any)
+	content, isObject := tree.(map[string]any)
+	object := &unstructured.Unstructured{Object: content}
+	switch {
+	case tree == nil:
+		return nil
+	case isObject && strings.HasSuffix(object.GetKind(), "List") && object.GetName() == "":
+		items, _ = content["items"].([]any)
+		implied = metaOf{object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List")}
+	case !isList && (!isObject || cmp.Or(object.GetKind(), implied.kind) == "" || cmp.Or(object.GetAPIVersion(), implied.apiVersion) == ""):
+		return errors.New("it is not a Kubernetes object with an apiVersion and a kind: use the output of kubectl get -o yaml")
+	case len(f.Objects) == MaxFileObjects:
+		return fmt.Errorf("there are more than %d objects", MaxFileObjects)
+	case isObject:
+		object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), implied.apiVersion))
+		object.SetKind(cmp.Or(object.GetKind(), implied.kind))
+		f.keep(object)
+	}
+	for _, item := range items {
+		if err := f.add(item, implied); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *File) keep(object *unstructured.Unstructured) {
+	if object.GroupVersionKind().Group == "events.k8s.io" {
+		object.SetAPIVersion("v1")
+		for newer, older := range map[string]string{"regarding": "involvedObject", "note": "message", "deprecatedLastTimestamp": "lastTimestamp"} {
+			object.Object[older] = object.Object[newer]
+		}
+	}
+	id := IDOf(object)
+	place := ID{GroupKind: id.GroupKind, Namespace: id.Namespace}
+	// Of two copies of an object, the later one counts.
+	if i := slices.IndexFunc(f.byPlace[place], func(o *unstructured.Unstructured) bool { return id.Name != "" && o.GetName() == id.Name }); i >= 0 {
+		*f.byPlace[place][i] = *object
+		return
+	}
+	f.Objects, f.byPlace[place] = append(f.Objects, object), append(f.byPlace[place], object)
+}
+
+// Get finds an object. One that names no namespace fits any, as in a manifest.
+func (f *File) Get(_ context.Context, id ID) (*unstructured.Unstructured, error) {
+	for _, namespace := range []string{id.Namespace, ""} {
+		for _, object := range f.byPlace[ID{GroupKind: id.GroupKind, Namespace: namespace}] {
+			if object.GetName() == id.Name {
+				return object, nil
+			}
+		}
+	}
+	return nil, ErrNotInFile
+}
+
+// List gives all of a kind in a namespace.
+func (f *File) List(_ context.Context, kind schema.GroupKind, namespace, _ string) ([]*unstructured.Unstructured, error) {
+	return f.byPlace[ID{GroupKind: kind, Namespace: namespace}], nil
+}
+
+// Log has nothing to give.
+func (f *File) Log(context.Context, LogRequest) (string, error) { return "", ErrNotInFile }
+
+// Records gives the records of a release that could be opened, newest first.
+func (f *File) Records(release *snapshot.Object) []*snapshot.Record {
+	var records []*snapshot.Record
+	for _, stored := range f.storedFor(release) {
+		if stored.record != nil {
+			records = append(records, stored.record)
+		}
+	}
+	return records
+}
+
+func (f *File) storedFor(release *snapshot.Object) []storedRecord {
+	return slices.DeleteFunc(slices.Clone(f.records), func(s storedRecord) bool {
+		return release.Helm == nil || s.namespace != release.Helm.StorageNamespace || s.release != release.Helm.ReleaseName
+	})
+}
+
+// Revisions lists a release's records.
+func (f *File) Revisions(_ context.Context, release *snapshot.Object) ([]snapshot.Revision, error) {
+	var revisions []snapshot.Revision
+	for _, stored := range f.storedFor(release) {
+		revisions = append(revisions, stored.revision)
+	}
+	if revisions == nil {
+		return nil, ErrNotInFile
+	}
+	return revisions, nil
+}
+
+// Record gives one of them.
+func (f *File) Record(_ context.Context, release *snapshot.Object, revision int) (*snapshot.Record, error) {
+	for _, stored := range f.storedFor(release) {
+		if stored.revision.Number == revision {
+			return stored.record, stored.err
+		}
+	}
+	return nil, ErrNotInFile
+}
+
+func openRecord(object *unstructured.Unstructured) (*snapshot.Record, error) {
+	var secret corev1.Secret
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &secret); err != nil {
+		return nil, helm.ErrCorrupt
+	}
+	return helm.Decode(&secret)
+}

@@ -1,0 +1,182 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"towline/internal/snapshot"
+	"towline/k8s/access"
+	"towline/k8s/cluster"
+	"towline/k8s/health"
+	"towline/k8s/helm"
+)
+
+const (
+	maxListed   = 500
+	maxLogBytes = 256 << 10
+)
+
+// Live reads a cluster.
+type Live struct {
+	Conn *cluster.Connection
+	// Secrets says whether Helm records may be read.
+	Secrets bool
+	// May answers for the person who asked, and is nil for an alert. It is asked about every log, and about all that
+	// lies outside Home, the namespace of the object whose right was checked.
+	May  func(context.Context, access.Question) bool
+	Home string
+}
+
+// Question asks about getting an object, or without a name all of its kind.
+func (l Live) Question(id ID) (access.Question, error) {
+	resource, namespace, err := l.locate(id)
+	return l.question(resource, namespace, id.Name), err
+}
+
+func (l Live) question(resource schema.GroupVersionResource, namespace, name string) access.Question {
+	return access.Question{Cluster: l.Conn.Name, Verb: "get", Group: resource.Group, Resource: resource.Resource, Namespace: namespace, Name: name}
+}
+
+func (l Live) withholds(ctx context.Context, question access.Question) bool {
+	return l.May != nil && question.Namespace != l.Home && !l.May(ctx, question)
+}
+
+func (l Live) locate(id ID) (resource schema.GroupVersionResource, namespace string, err error) {
+	mapping, err := l.Conn.Mapper.RESTMapping(id.GroupKind)
+	switch {
+	case meta.IsNoMatchError(err):
+		return resource, "", fmt.Errorf("the kind %s is %w", id.GroupKind, snapshot.ErrNotFound)
+	case err != nil:
+		return resource, "", err
+	case mapping.Scope.Name() == meta.RESTScopeNameRoot:
+		return mapping.Resource, "", nil
+	default:
+		return mapping.Resource, id.Namespace, nil
+	}
+}
+
+// Get reads one object, unless it is a Secret.
+func (l Live) Get(ctx context.Context, id ID) (*unstructured.Unstructured, error) {
+	if health.IsSecret(id.GroupKind) {
+		return nil, health.ErrSecret
+	}
+	resource, namespace, err := l.locate(id)
+	if err != nil {
+		return nil, err
+	}
+	if l.withholds(ctx, l.question(resource, namespace, id.Name)) {
+		return nil, ErrWithheld
+	}
+	object, err := l.Conn.Dynamic.Resource(resource).Namespace(namespace).Get(ctx, id.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, snapshot.ErrNotFound
+	}
+	if err != nil {
+		return nil, err
+	}
+	object.SetManagedFields(nil)
+	return object, nil
+}
+
+// List reads one page of objects. Of events it reads only warnings.
+func (l Live) List(ctx context.Context, kind schema.GroupKind, namespace, selector string) ([]*unstructured.Unstructured, error) {
+	resource, namespace, err := l.locate(ID{GroupKind: kind, Namespace: namespace})
+	if err != nil {
+		return nil, err
+	}
+	if l.withholds(ctx, l.question(resource, namespace, "")) {
+		return nil, ErrWithheld
+	}
+	options := metav1.ListOptions{LabelSelector: selector, Limit: maxListed}
+	if kind == eventKind {
+		options.FieldSelector = "type=Warning"
+	}
+	list, err := l.Conn.Dynamic.Resource(resource).Namespace(namespace).List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		objects[i] = &list.Items[i]
+	}
+	return objects, nil
+}
+
+// Marked finds the workloads that carry the release's labels.
+func (l Live) Marked(ctx context.Context, release *snapshot.Object) ([]ID, error) {
+	namespace, selector := release.Namespace, "kustomize.toolkit.fluxcd.io/name="+release.Name
+	switch release.Kind {
+	case snapshot.HelmRelease:
+		namespace, selector = targetNamespace(release), "helm.toolkit.fluxcd.io/name="+release.Name
+	case snapshot.PlainHelm:
+		selector = "app.kubernetes.io/managed-by=Helm"
+	}
+	var ids []ID
+	for _, kind := range workloadKinds {
+		objects, err := l.List(ctx, kind, namespace, selector)
+		if err != nil {
+			return ids, err
+		}
+		for _, object := range objects {
+			if marks(object, release) {
+				ids = append(ids, IDOf(object))
+			}
+		}
+	}
+	return ids, nil
+}
+
+func (l Live) mayReadRecords(ctx context.Context, release *snapshot.Object) error {
+	storage := snapshot.Ref{Cluster: l.Conn.Name, Kind: snapshot.PlainHelm, Namespace: release.Helm.StorageNamespace, Name: release.Helm.ReleaseName}
+	switch {
+	case !l.Secrets:
+		return ErrSecretsOff
+	case l.withholds(ctx, access.On("get", storage)) && l.withholds(ctx, access.Secrets(storage.Cluster, storage.Namespace)):
+		return ErrWithheld
+	default:
+		return nil
+	}
+}
+
+// Revisions lists a release's records.
+func (l Live) Revisions(ctx context.Context, release *snapshot.Object) ([]snapshot.Revision, error) {
+	if err := l.mayReadRecords(ctx, release); err != nil {
+		return nil, err
+	}
+	return helm.Revisions(ctx, l.Conn, release)
+}
+
+// Record opens one of them.
+func (l Live) Record(ctx context.Context, release *snapshot.Object, revision int) (*snapshot.Record, error) {
+	if err := l.mayReadRecords(ctx, release); err != nil {
+		return nil, err
+	}
+	return helm.Read(ctx, l.Conn, release, revision)
+}
+
+// Log reads the end of a container's output.
+func (l Live) Log(ctx context.Context, request LogRequest) (string, error) {
+	if l.May != nil && !l.May(ctx, access.PodLogs(l.Conn.Name, request.Namespace, request.Pod)) {
+		return "", ErrWithheld
+	}
+	options := &corev1.PodLogOptions{Container: request.Container, Previous: request.Previous, TailLines: &request.Lines, LimitBytes: new(int64(maxLogBytes))}
+	result := l.Conn.Core.CoreV1().Pods(request.Namespace).GetLogs(request.Pod, options).Do(ctx)
+	if err := result.Error(); err != nil {
+		return "", err
+	}
+	raw, err := result.Raw()
+	text := string(raw)
+	if len(text) >= maxLogBytes {
+		// The cut may have gone through a secret, which would then not be recognised.
+		text = text[:strings.LastIndexByte(text[:maxLogBytes], '\n')+1]
+	}
+	return strings.ToValidUTF8(text, "\uFFFD"), err
+}

@@ -1,0 +1,243 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/cli-utils/pkg/object"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"towline/internal/fields"
+	"towline/internal/snapshot"
+	"towline/k8s/flux"
+	"towline/k8s/health"
+	"towline/k8s/helm"
+)
+
+// Member is one of a release's objects.
+type Member struct {
+	ID
+	Hook bool
+	// Live is nil where the object was not read. Err says why, unless there was no need to.
+	Live *unstructured.Unstructured
+	Err  error
+
+	// wanted is the object as the last attempt rendered it, where there is a record.
+	wanted *unstructured.Unstructured
+	// awaited is set where a message names it, and idle for a hook that is not under way and has not failed.
+	awaited, idle bool
+}
+
+func targetNamespace(release *snapshot.Object) string {
+	if release.Helm == nil {
+		return release.Namespace
+	}
+	return cmp.Or(release.Helm.TargetNamespace, release.Namespace)
+}
+
+// marks reports whether an object's labels or annotations say that the release applied it.
+func marks(object *unstructured.Unstructured, release *snapshot.Object) bool {
+	names := func(entries map[string]string, prefix, namespace, name string) bool {
+		return entries[prefix+"name"] == name && cmp.Or(entries[prefix+"namespace"], namespace) == namespace
+	}
+	if release.Helm == nil {
+		return names(object.GetLabels(), "kustomize.toolkit.fluxcd.io/", release.Namespace, release.Name)
+	}
+	return release.Kind == snapshot.HelmRelease && names(object.GetLabels(), "helm.toolkit.fluxcd.io/", release.Namespace, release.Name) ||
+		names(object.GetAnnotations(), "meta.helm.sh/release-", targetNamespace(release), release.Helm.ReleaseName)
+}
+
+// readRecords finds the last attempt, the record that is in force, and the last good one before the attempt.
+func (g *gathering) readRecords(ctx context.Context) (inForce *snapshot.Record) {
+	revisions, err := g.reader.Revisions(ctx, g.Subject)
+	if g.note("its Helm records", err); len(revisions) == 0 {
+		return nil
+	}
+	open := func(revision snapshot.Revision) *snapshot.Record {
+		record, err := g.reader.Record(ctx, g.Subject, revision.Number)
+		g.note("its Helm records", err)
+		return record
+	}
+	if inForce = open(revisions[0]); inForce == nil {
+		return nil
+	}
+	g.Attempt, revisions = inForce, revisions[1:]
+	failing := g.Subject.Kind == snapshot.HelmRelease && !g.Subject.Condition(snapshot.Ready).True()
+	rollback := inForce.Status == snapshot.StatusPendingRollback || strings.HasPrefix(inForce.Description, "Rollback")
+	switch {
+	case failing && rollback && len(revisions) > 0:
+		g.RolledBack, g.Attempt, revisions = true, open(revisions[0]), revisions[1:]
+	case failing && inForce.Status.Good() && !g.Subject.Condition(snapshot.TestSuccess).False():
+		// The attempt failed before Helm stored anything.
+		g.Attempt, g.Good = nil, inForce
+		return inForce
+	}
+	if i := slices.IndexFunc(revisions, func(r snapshot.Revision) bool { return r.Status.Good() }); i >= 0 {
+		g.Good = open(revisions[i])
+	} else if g.RolledBack {
+		g.Good = inForce
+	}
+	return inForce
+}
+
+// listMembers asks the Helm record, else the inventory, else the objects' own labels. Only the first two list them all.
+func (g *gathering) listMembers(ctx context.Context) {
+	subject := g.Subject
+	if subject.Helm != nil {
+		g.listed = g.addManifest(g.readRecords(ctx), false)
+		if g.RolledBack {
+			g.addManifest(g.Attempt, true)
+		}
+		g.addHooks()
+	}
+	if subject.Kind.IsWorkload() {
+		g.listed = true
+		g.add(Member{ID: IDFor(subject.Ref)})
+	}
+	if !g.listed {
+		g.listed = g.addInventory()
+		// Helm's inventory is that of the last success, and lacks what a failed attempt added.
+		if !g.listed || subject.Helm != nil {
+			ids, err := g.reader.Marked(ctx, subject)
+			g.note("its workloads", err)
+			for _, id := range ids {
+				g.add(Member{ID: id})
+			}
+		}
+	}
+	for _, named := range g.policy.HealthChecks {
+		kind := schema.FromAPIVersionAndKind(cmp.Or(named.APIVersion, "apps/v1"), named.Kind).GroupKind()
+		g.add(Member{ID: ID{kind, named.Namespace, named.Name}})
+	}
+	g.addAwaited()
+}
+
+// add returns the member of that name, which may have been there already.
+func (g *gathering) add(member Member) *Member {
+	if known := g.byID[member.ID]; known != nil {
+		return known
+	}
+	g.byID[member.ID], g.members = &member, append(g.members, &member)
+	return &member
+}
+
+// addManifest adds a record's objects. Those of an undone attempt only lend what they were rendered as.
+func (g *gathering) addManifest(record *snapshot.Record, undone bool) bool {
+	if record == nil {
+		return false
+	}
+	objects, err := helm.Objects(record)
+	g.note("its manifest", err)
+	for _, wanted := range objects {
+		id := IDOf(wanted)
+		id.Namespace = cmp.Or(id.Namespace, record.Namespace)
+		if !undone || g.byID[id] != nil {
+			g.add(Member{ID: id}).wanted = wanted
+		}
+	}
+	return err == nil
+}
+
+func (g *gathering) addHooks() {
+	record := cmp.Or(g.Attempt, g.Good)
+	if record == nil {
+		return
+	}
+	for _, hook := range record.Hooks {
+		wanted := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(hook.Manifest), wanted); err != nil {
+			continue
+		}
+		id := IDOf(wanted)
+		id.Namespace = cmp.Or(id.Namespace, record.Namespace)
+		ran := g.Attempt != nil && !hook.Started.Before(record.Started) && !hook.Started.IsZero()
+		g.add(Member{ID: id, Hook: true, wanted: wanted, idle: !ran || hook.Phase == "Succeeded"})
+	}
+}
+
+func (g *gathering) addInventory() bool {
+	if g.release == nil {
+		return false
+	}
+	entries, stated := fields.At(g.release.Object, "status", "inventory", "entries").([]any)
+	for _, entry := range entries {
+		if id, err := object.ParseObjMetadata(fields.TextAt(entry, "id")); err == nil {
+			g.add(Member{ID: ID{id.GroupKind, id.Namespace, id.Name}})
+		}
+	}
+	return stated
+}
+
+// addAwaited adds what the conditions and the record name, which an uninstall leaves no other trace of.
+func (g *gathering) addAwaited() {
+	var said []string
+	for _, condition := range g.Subject.Conditions {
+		said = append(said, condition.Message)
+	}
+	if g.Attempt != nil && g.Subject.Kind == snapshot.PlainHelm {
+		said = append(said, g.Attempt.Description)
+	}
+	// A Kustomization's next pass wipes the message, but not the event.
+	if i := slices.IndexFunc(g.Events, func(e snapshot.Event) bool { return e.About == g.Subject.Ref }); i >= 0 && g.Subject.Kustomize != nil &&
+		g.Subject.Condition(snapshot.Ready).Status == "Unknown" {
+		said = append(said, g.Events[i].Message)
+	}
+	for _, text := range said {
+		for _, ref := range snapshot.Awaited(g.Subject.Cluster, text) {
+			if member := g.memberNamed(ref); member != nil {
+				member.awaited = true
+				member.Hook = member.Hook || strings.Contains(text, "hooks failed") || strings.Contains(text, "failed pre-") || strings.Contains(text, "failed post-")
+			}
+		}
+	}
+}
+
+// memberNamed finds or adds the object that a message names. A message gives no API group, so an object of an unknown
+// kind cannot be added.
+func (g *gathering) memberNamed(ref snapshot.Ref) *Member {
+	for _, member := range g.members {
+		if member.Kind == string(ref.Kind) && member.Name == ref.Name && (ref.Namespace == "" || ref.Namespace == member.Namespace) {
+			return member
+		}
+	}
+	kinds := []schema.GroupKind{jobKind, podKind, claimKind}
+	if api, known := flux.APIOf(ref.Kind); known {
+		kinds = append(kinds, schema.GroupKind{Group: api.Group, Kind: string(ref.Kind)})
+	}
+	for _, entry := range g.policy.Entries {
+		kinds = append(kinds, schema.FromAPIVersionAndKind(entry.APIVersion, entry.Kind).GroupKind())
+	}
+	if i := slices.IndexFunc(kinds, func(kind schema.GroupKind) bool { return kind.Kind == string(ref.Kind) }); i >= 0 {
+		return g.add(Member{ID: ID{kinds[i], cmp.Or(ref.Namespace, targetNamespace(g.Subject)), ref.Name}})
+	}
+	return nil
+}
+
+// urgency orders the members that are worth a request. It is 0 for those that are ready as soon as they exist.
+func (g *gathering) urgency(m *Member) int {
+	switch {
+	case health.IsSecret(m.GroupKind):
+		return 0
+	case m.awaited:
+		return 4
+	case m.runsPods():
+		return 3
+	case g.policy.EntryFor(m.GroupKind) >= 0 || m.GroupKind == claimKind:
+		return 2
+	case m.Custom() || m.Kind == "APIService" || g.Subject.Deleting && m.Kind == "Namespace":
+		return 1
+	default:
+		return 0
+	}
+}
+
+func (m *Member) runsPods() bool {
+	return slices.Contains(workloadKinds, m.GroupKind) || m.GroupKind == jobKind || m.GroupKind == podKind
+}
+
+func (m *Member) gone() bool { return errors.Is(m.Err, snapshot.ErrNotFound) }

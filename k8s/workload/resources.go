@@ -1,0 +1,150 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"towline/internal/fields"
+	"towline/internal/snapshot"
+)
+
+// judge turns the members that matter into resources.
+func (g *gathering) judge(ctx context.Context) {
+	for _, m := range g.members {
+		if g.urgency(m) == 0 || m.idle && !m.awaited && !g.AllPods {
+			continue
+		}
+		r := snapshot.Resource{Ref: m.Ref(g.Subject.Cluster), Custom: m.Custom(), Hook: m.Hook, Args: argsOf(cmp.Or(m.wanted, m.Live))}
+		switch {
+		case m.Live != nil && m.Hook:
+			r.Health = g.policy.JudgeHook(ctx, m.Live)
+		case m.Live != nil:
+			r.Health, r.Replicas = g.policy.Judge(ctx, m.Live), replicasOf(m.Live)
+			r.Refusal = conditionMessage(m.Live, "ReplicaFailure")
+		case m.gone() && !m.Hook && m.GroupKind != jobKind:
+			// A hook or a Job that is gone has been cleaned up, and holds up nothing.
+			r.Health = snapshot.Health{Status: snapshot.HealthNotFound}
+		}
+		g.Resources = append(g.Resources, r)
+	}
+	slices.SortFunc(g.Resources, func(a, b snapshot.Resource) int { return snapshot.CompareRefs(a.Ref, b.Ref) })
+}
+
+// replicasOf reads a workload's counts, and those of a custom resource that names them as most operators do.
+func replicasOf(object *unstructured.Unstructured) *snapshot.WorkloadState {
+	if slices.Contains(workloadKinds, IDOf(object).GroupKind) {
+		if decoded, err := Decode("", object); err == nil && object.Object["status"] != nil {
+			return decoded.Workload
+		}
+		return nil
+	}
+	for _, names := range [][2]string{{"replicas", "availableReplicas"}, {"replicas", "readyReplicas"}, {"instances", "readyInstances"}} {
+		desired, wanted := fields.At(object.Object, "spec", names[0]).(int64)
+		if available, counted := fields.At(object.Object, "status", names[1]).(int64); wanted && counted {
+			return &snapshot.WorkloadState{Desired: int32(desired), Available: int32(available)} //nolint:gosec // Counts of pods.
+		}
+	}
+	return nil
+}
+
+func conditionMessage(object *unstructured.Unstructured, conditionType string) string {
+	conditions, _ := fields.At(object.Object, "status", "conditions").([]any)
+	for _, condition := range conditions {
+		if fields.TextAt(condition, "type") == conditionType && fields.TextAt(condition, "status") == "True" {
+			return fields.TextAt(condition, "message")
+		}
+	}
+	return ""
+}
+
+func argsOf(object *unstructured.Unstructured) []string {
+	if object == nil {
+		return nil
+	}
+	containers, _ := fields.At(object.Object, "spec", "template", "spec", "containers").([]any)
+	var args []string
+	for _, container := range containers {
+		for _, key := range []string{"command", "args"} {
+			words, _ := fields.At(container, key).([]any)
+			for _, word := range words {
+				args = append(args, fields.TextAt(word))
+			}
+		}
+	}
+	return args
+}
+
+func (g *gathering) resource(m *Member) (snapshot.Resource, bool) {
+	ref := m.Ref(g.Subject.Cluster)
+	i, found := slices.BinarySearchFunc(g.Resources, ref, func(r snapshot.Resource, ref snapshot.Ref) int { return snapshot.CompareRefs(r.Ref, ref) })
+	if !found {
+		return snapshot.Resource{}, false
+	}
+	return g.Resources[i], true
+}
+
+// readCommit finds the revision that a Kustomization is applying, or that the one above a HelmRelease is.
+func (g *gathering) readCommit(ctx context.Context) {
+	layer := g.Subject
+	if layer.Kind == snapshot.HelmRelease && layer.Owner.Kind == snapshot.Kustomization {
+		layer, _ = g.object(ctx, layer.Owner)
+	}
+	if layer == nil || layer.Kustomize == nil {
+		return
+	}
+	g.Commit.Revision = cmp.Or(layer.Kustomize.AttemptedRevision, layer.Kustomize.AppliedRevision)
+	if source, err := g.object(ctx, layer.Source); err == nil && source.Artifact != nil {
+		g.Commit.Repository = source.Artifact.URL
+		if source.Artifact.Revision == g.Commit.Revision {
+			g.Commit.Revision = cmp.Or(source.Artifact.OriginRevision, g.Commit.Revision)
+		}
+	}
+}
+
+func (g *gathering) object(ctx context.Context, ref snapshot.Ref) (*snapshot.Object, error) {
+	if ref.IsZero() {
+		return nil, snapshot.ErrNotFound
+	}
+	object, err := g.reader.Get(ctx, IDFor(ref))
+	if err != nil {
+		return nil, err
+	}
+	return Decode(ref.Cluster, object)
+}
+
+// readUpstream gathers the evidence on the failing Flux objects that the subject waits for.
+func (g *gathering) readUpstream(ctx context.Context, path []snapshot.Ref) {
+	for _, ref := range g.waitsFor() {
+		if slices.Contains(path, ref) || len(path) > maxDepth || len(g.Upstream) == maxUpstream {
+			continue
+		}
+		object, err := g.object(ctx, ref)
+		if g.note(ref.String(), err); err == nil && failing(object) {
+			g.Upstream = append(g.Upstream, gather(ctx, g.reader, object, g.Options, path))
+		}
+	}
+}
+
+func failing(object *snapshot.Object) bool {
+	return object.Condition(snapshot.Ready).False() || object.Condition(snapshot.Released).False() || object.Condition(snapshot.Stalled).True()
+}
+
+func (g *gathering) waitsFor() []snapshot.Ref {
+	switch g.Subject.Condition(snapshot.Ready).Reason {
+	case "DependencyNotReady":
+		return g.Subject.DependsOn
+	case "SourceNotReady", "ArtifactFailed", "NoSourceArtifact", "SourceUnavailable":
+		return []snapshot.Ref{g.Subject.Source}
+	}
+	silent := g.Subject.Kustomize != nil && g.Subject.Kustomize.Waits && g.Subject.Condition(snapshot.Ready).Status == "Unknown"
+	var refs []snapshot.Ref
+	for _, m := range g.members {
+		if r, judged := g.resource(m); judged && m.Live != nil && r.Kind.IsFlux() && !r.Health.Current() && (m.awaited || silent) {
+			refs = append(refs, r.Ref)
+		}
+	}
+	return refs
+}
