@@ -98,7 +98,7 @@ var slackToken = regexp.MustCompile(`\bxox[a-z]-\d[\w-]{8,}|\bxapp-\d-[A-Z0-9][\
 // parse gives the file's one document, or nil. It stops at a token, so that no later message can quote it.
 func (d *decoder) parse(raw []byte) *yaml.Node {
 	if at := slackToken.FindIndex(raw); at != nil {
-		d.fault(1+bytes.Count(raw[:at[0]], []byte("\n")), "", "there is a Slack token on this line; remove it, and revoke it if the file was shared. "+whereTokensGo)
+		d.fault(lineAt(raw, at[0]), "", "there is a Slack token on this line; remove it, and revoke it if the file was shared. "+whereTokensGo)
 		return nil
 	}
 	var root *yaml.Node
@@ -108,7 +108,7 @@ func (d *decoder) parse(raw []byte) *yaml.Node {
 		case errors.Is(err, io.EOF):
 			return root
 		case err != nil:
-			d.syntaxFault(string(raw), err)
+			d.syntaxFault(raw, err)
 			return nil
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
@@ -120,22 +120,28 @@ func (d *decoder) parse(raw []byte) *yaml.Node {
 	}
 }
 
-var (
-	yamlError    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
-	unquotedSign = regexp.MustCompile(`(?m)^[^#"'\n]*(?:[:,-] +|\[)(?:@|\*(?:\W|$))`)
-)
-
-func (d *decoder) syntaxFault(text string, err error) {
-	lineAt := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
-	if at := tabIndent.FindStringIndex(text); at != nil {
-		d.fault(lineAt(at[0]), "", "the line is indented with a tab, which YAML forbids; use spaces")
-	} else if at := unquotedSign.FindStringIndex(text); at != nil {
-		d.fault(lineAt(at[0]), "", `YAML needs quotes around a value that starts with * or @, as in "*-preview"`)
-	} else if parts := yamlError.FindStringSubmatch(err.Error()); parts != nil {
-		line, _ := strconv.Atoi(parts[1]) // zero where the parser names none
-		d.fault(line, "", "this is not valid YAML ("+parts[2]+"); check the indentation, quotes and brackets from here on")
-	} else {
-		d.fault(0, "", err.Error())
-	}
+// slips are the common reasons for a syntax error, which the parser's own words do not make plain.
+var slips = []struct {
+	sign    *regexp.Regexp
+	problem string
+}{
+	{regexp.MustCompile("(?m)^ *```"), "this is a Markdown code fence, copied along with the YAML; remove the lines with ```"},
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "the line is indented with a tab, which YAML forbids; use spaces"},
+	{regexp.MustCompile(`(?m)^[^#"'\n]*(?:[:,-] +|\[)(?:@|\*(?:\W|$))`), `YAML needs quotes around a value that starts with * or @, as in "*-preview"`},
 }
+
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func (d *decoder) syntaxFault(raw []byte, err error) {
+	for _, slip := range slips {
+		if at := slip.sign.FindIndex(raw); at != nil {
+			d.fault(lineAt(raw, at[0]), "", slip.problem)
+			return
+		}
+	}
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // zero where the parser names none
+	d.fault(line, "", "this is not valid YAML ("+parts[2]+"); check the indentation, quotes and brackets from here on")
+}
+
+func lineAt(raw []byte, offset int) int { return 1 + bytes.Count(raw[:offset], []byte("\n")) }

@@ -60,6 +60,7 @@ func TestEachFaultHasItsLineAndCure(t *testing.T) {
 		{"slack:\n  mode: sockets", 2, `did you mean "socket"?`},
 		{"slack: C1", 1, `such as "channel: …"`},
 		{"- cluster: a", 1, "here is a list"},
+		{"```yaml\ncluster: a\n```", 1, "code fence"},
 		{"slack:\n\tchannel: C1", 2, "tab"},
 		{"cluster: a\nwatch:\n  namespaces: [*-preview]", 3, "quotes"},
 		{"cluster: a\nwatch:\n  namespaces:\n  - *", 4, "needs quotes"},

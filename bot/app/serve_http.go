@@ -11,10 +11,11 @@ import (
 	"net/netip"
 	"net/url"
 	"time"
+
+	"towline/bot/slack"
 )
 
 const (
-	slackPath = "/slack/events"
 	// forwardedHeader keeps two replicas that each take the other for the leader from passing a request to and fro.
 	forwardedHeader = "Towline-Forwarded"
 	// slackPatience is how long Slack waits for an answer.
@@ -28,7 +29,7 @@ func (r *replica) serveHTTP(listener net.Listener) (stop func()) {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", r.serveReadiness)
 	if r.config.Slack.Mode == "http" {
-		mux.HandleFunc("POST "+slackPath, r.serveSlack)
+		mux.HandleFunc("POST "+slack.EventsPath, r.serveSlack)
 	}
 	server := &http.Server{
 		Handler: mux, ErrorLog: slog.NewLogLogger(r.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
