@@ -1,7 +1,10 @@
 package install
 
 import (
+	"encoding/json"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -111,4 +114,29 @@ func kindsOf(objects []*unstructured.Unstructured) []string {
 	}
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
+}
+
+func TestTheManualsExamplesAreAccepted(t *testing.T) {
+	server := lab.Shared(t)
+	server.EnsureNamespace(t, "flux-system")
+	manual, err := os.ReadFile(filepath.Join(lab.Root, "docs", "install.md"))
+	lab.Must(t, err)
+	var examples []string
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
+		if strings.Contains(block[1], "kind: HelmRelease") {
+			values, err := json.Marshal(server.Apply(t, "", block[1])[1].Object["spec"].(map[string]any)["values"])
+			lab.Must(t, err)
+			examples = append(examples, string(values))
+		} else if !strings.HasPrefix(block[1], "apiVersion") {
+			examples = append(examples, block[1])
+		}
+	}
+	if len(examples) < 3 {
+		t.Fatalf("found only %d examples", len(examples))
+	}
+	server.EnsureNamespace(t, "payments")
+	for _, values := range examples {
+		_, err := config.Load(chart.Apply(t, server, chart.Options{Values: values}).ConfigFile)
+		lab.Must(t, err)
+	}
 }

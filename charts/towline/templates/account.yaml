@@ -131,7 +131,7 @@ rules:
   - apiGroups: [""]
     resources: [services/proxy]
     # The name is matched as the request spells it, with its scheme and port.
-    resourceNames: [source-controller, "source-controller:80", "http:source-controller:", "http:source-controller:80"]
+    resourceNames: ["http:source-controller:80"]
     verbs: [get]
 {{- include "towline.bind" (merge (dict "name" (print $name "-artifacts") "kind" "Role" "role" (print $name "-artifacts") "namespaces" (list $flux)) $account) }}
 {{- end }}
