@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 
-	"towline/config"
 	"towline/internal/message"
 )
 
@@ -44,7 +42,7 @@ func (c *Client) ChannelID(ctx context.Context, channel string) (string, error) 
 // learnChannels looks for every configured name in one pass, since a large workspace takes many calls to list.
 func (c *Client) learnChannels(ctx context.Context, name string) error {
 	wanted := map[string]bool{name: true}
-	for _, channel := range configuredChannels(c.options.Config) {
+	for _, channel := range c.options.Config.AllChannels() {
 		if _, known := c.channelIDs.Get(channelName(channel)); !known && !channelID.MatchString(channel) {
 			wanted[channelName(channel)] = true
 		}
@@ -76,24 +74,3 @@ func (c *Client) learnChannels(ctx context.Context, name string) error {
 }
 
 func channelName(channel string) string { return strings.ToLower(strings.TrimPrefix(channel, "#")) }
-
-// configuredChannels lists each channel that the configuration names once, the default first.
-func configuredChannels(configuration config.Config) []string {
-	var channels []string
-	add := func(channel string) {
-		if channel != "" && !slices.Contains(channels, channel) {
-			channels = append(channels, channel)
-		}
-	}
-	add(configuration.Slack.Channel)
-	for _, route := range configuration.Routes {
-		add(route.Channel)
-	}
-	for _, allowed := range configuration.Channels {
-		add(allowed.Channel)
-	}
-	for _, digest := range configuration.Digests {
-		add(digest.Channel)
-	}
-	return channels
-}

@@ -49,7 +49,7 @@ func (c *Client) Checks(ctx context.Context) []Check {
 	bot.Found = fmt.Sprintf("@%s in %s", self.User, self.Team)
 	granted := strings.FieldsFunc(self.Header.Get("X-OAuth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })
 	checks := []Check{bot, c.checkTransport(ctx), c.checkScopes(granted)}
-	for _, channel := range configuredChannels(c.options.Config) {
+	for _, channel := range c.options.Config.AllChannels() {
 		id, err := c.probeChannel(ctx, channel, slices.Contains(granted, "channels:read") && slices.Contains(granted, "groups:read"))
 		check := Check{Name: "channel " + channel, Err: explainChannel(channel, self.User, err), Optional: channel != c.options.Config.Slack.Channel}
 		if err == nil {

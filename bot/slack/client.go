@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 
 	"towline/config"
+	"towline/internal/metrics"
 )
 
 // Options is all that a Client needs.
@@ -26,6 +27,8 @@ type Options struct {
 	// APIURL replaces Slack's own address.
 	APIURL string
 	Log    *slog.Logger
+	// Metrics counts each post and edit. It may be nil.
+	Metrics *metrics.Metrics
 	// Timeout bounds one request. The default is 15 seconds.
 	Timeout time.Duration
 	// Speedup multiplies every rate, for a stand-in that allows as much. The default is 1.

@@ -28,12 +28,12 @@ type failure struct {
 // Post sends a document, with its key in the metadata. An attachment follows in the thread.
 func (c *Client) Post(ctx context.Context, to message.Place, key string, document message.Document) (message.Posted, error) {
 	posted, err := c.post(ctx, "", to, key, document)
-	return posted, c.noteDelivery(ctx, err)
+	return posted, c.noteDelivery(ctx, "post", err)
 }
 
 // Edit replaces a message's content. It leaves attachments alone.
 func (c *Client) Edit(ctx context.Context, at message.Posted, key string, document message.Document) error {
-	return c.noteDelivery(ctx, c.sendFitting(ctx, document, "", func(content slackapi.MsgOption) error {
+	return c.noteDelivery(ctx, "edit", c.sendFitting(ctx, document, "", func(content slackapi.MsgOption) error {
 		return c.call(ctx, request{method: updateMessage}, func() error {
 			_, _, _, err := c.api.UpdateMessageContext(ctx, at.Channel, at.ID, content, metadata(key))
 			return err
@@ -49,11 +49,14 @@ func (c *Client) Delivery() error {
 	return nil
 }
 
-func (c *Client) noteDelivery(ctx context.Context, err error) error {
-	switch {
-	case err == nil, errors.Is(err, message.ErrMessageGone):
+func (c *Client) noteDelivery(ctx context.Context, operation string, err error) error {
+	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+		return err // the caller gave up, which says nothing of Slack
+	}
+	c.options.Metrics.Delivery(operation, err)
+	if err == nil || errors.Is(err, message.ErrMessageGone) {
 		c.failure.Store(nil)
-	case !errors.Is(ctx.Err(), context.Canceled):
+	} else {
 		c.failure.Store(&failure{err: err, at: time.Now()})
 	}
 	return err

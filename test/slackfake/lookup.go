@@ -1,0 +1,150 @@
+package slackfake
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxPage is below what the bot asks for, since Slack may return fewer items than the limit.
+const maxPage = 100
+
+func (s *Server) authTest(url.Values) (object, *refusal) {
+	return object{"url": s.URL(), "team": "Stand-in", "team_id": teamID, "user": "towline", "user_id": Bot, "bot_id": "B" + Bot[1:]}, nil
+}
+
+func (s *Server) userInfo(form url.Values) (object, *refusal) {
+	user := s.user(form.Get("user"))
+	if user == nil {
+		return nil, refuse("user_not_found")
+	}
+	profile := object{"display_name": user.Name}
+	if s.granted("users:read.email") {
+		profile["email"] = user.Email
+	}
+	return object{"user": object{
+		"id": user.ID, "team_id": user.team(), "name": user.Name, "profile": profile, "deleted": user.Deactivated,
+		"is_bot": user.Bot, "is_restricted": user.Guest, "is_stranger": false, "is_email_confirmed": !user.EmailUnconfirmed,
+	}}, nil
+}
+
+func (u User) team() string {
+	if u.Outsider {
+		return "T0ELSEWHERE"
+	}
+	return teamID
+}
+
+func (s *Server) listGroups(form url.Values) (object, *refusal) {
+	groups := []object{}
+	for _, g := range s.groups {
+		wire := object{"id": g.id, "team_id": teamID, "date_delete": 0}
+		if g.disabled {
+			wire["date_delete"] = 1
+		}
+		if flag(form, "include_users") {
+			wire["users"] = g.members
+		}
+		if !g.disabled || flag(form, "include_disabled") {
+			groups = append(groups, wire)
+		}
+	}
+	return object{"usergroups": groups}, nil
+}
+
+func (c Channel) wire() object {
+	return object{"id": c.ID, "name": c.Name, "is_private": c.Private, "is_archived": c.Archived, "is_member": !c.WithoutBot}
+}
+
+// scope gives the channel's own form of a scope, such as groups:history for "history".
+func (c Channel) scope(right string) string {
+	if c.Private {
+		return "groups:" + right
+	}
+	return "channels:" + right
+}
+
+func (s *Server) channelInfo(form url.Values) (object, *refusal) {
+	channel := s.channel(form.Get("channel"))
+	if channel == nil {
+		return nil, refuse("channel_not_found")
+	}
+	return object{"channel": channel.wire()}, s.require(channel.scope("read"))
+}
+
+func (s *Server) listChannels(form url.Values) (object, *refusal) {
+	private := strings.Contains(form.Get("types"), "private_channel")
+	if private && !s.granted("groups:read") {
+		return nil, s.require("groups:read")
+	}
+	var channels []object
+	for _, c := range s.channels {
+		if s.channel(c.ID) != nil && (private || !c.Private) && (!c.Archived || !flag(form, "exclude_archived")) {
+			channels = append(channels, c.wire())
+		}
+	}
+	return paged("channels", channels, form), nil
+}
+
+func (s *Server) readable(id string) *refusal {
+	switch channel := s.channel(id); {
+	case channel == nil:
+		return refuse("channel_not_found")
+	case channel.WithoutBot:
+		return refuse("not_in_channel")
+	default:
+		return s.require(channel.scope("history"))
+	}
+}
+
+func (s *Server) history(form url.Values) (object, *refusal) {
+	if refused := s.readable(form.Get("channel")); refused != nil {
+		return nil, refused
+	}
+	messages := s.listed(form, "")
+	slices.Reverse(messages)
+	return paged("messages", messages, form), nil
+}
+
+func (s *Server) replies(form url.Values) (object, *refusal) {
+	if refused := s.readable(form.Get("channel")); refused != nil {
+		return nil, refused
+	}
+	root := s.message(form.Get("channel"), form.Get("ts"))
+	if root == nil {
+		return nil, refuse("thread_not_found")
+	}
+	messages := append([]object{s.wire(root, flag(form, "include_all_metadata"))}, s.listed(form, root.TS)...)
+	return paged("messages", messages, form), nil
+}
+
+func (s *Server) listed(form url.Values, thread string) (messages []object) {
+	for _, m := range s.messages {
+		if m.Channel == form.Get("channel") && m.Thread == thread && m.OnlyFor == "" && number(m.TS) > number(form.Get("oldest")) {
+			messages = append(messages, s.wire(m, flag(form, "include_all_metadata")))
+		}
+	}
+	return messages
+}
+
+func paged(name string, items []object, form url.Values) object {
+	start := min(int(number(form.Get("cursor"))), len(items))
+	end := min(start+min(cmp.Or(int(number(form.Get("limit"))), maxPage), maxPage), len(items))
+	next := ""
+	if end < len(items) {
+		next = strconv.Itoa(end)
+	}
+	return object{name: items[start:end], "has_more": next != "", "response_metadata": object{"next_cursor": next}}
+}
+
+// number gives 0 for an absent argument.
+func number(text string) float64 {
+	n, _ := strconv.ParseFloat(text, 64)
+	return max(n, 0)
+}
+
+func flag(form url.Values, name string) bool {
+	return form.Get(name) == "1" || form.Get(name) == "true"
+}
