@@ -32,6 +32,7 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	p := httpPayload(r.Header.Get("Content-Type"), body)
+	signature := strings.ToLower(r.Header.Get("X-Slack-Signature")) // in capitals it is still the same one
 	switch {
 	case p.Type == "url_verification":
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
@@ -39,10 +40,11 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, p.Challenge)
 	case !l.running.Load():
 		http.Error(w, "this replica is not taking commands", http.StatusServiceUnavailable)
-	// Hexadecimal in capitals is the same signature.
-	case !l.seen.add(strings.ToLower(r.Header.Get("X-Slack-Signature"))):
-		http.Error(w, "this request was already received", http.StatusUnauthorized)
+	case !l.seen.add(signature):
+		w.Header().Set("X-Slack-No-Retry", "1")
+		http.Error(w, "this request was already received", http.StatusConflict)
 	case !l.accept(p):
+		l.seen.keys.Delete(signature)
 		http.Error(w, "too many requests are waiting", http.StatusServiceUnavailable)
 	}
 }

@@ -135,6 +135,7 @@ func (s *Server) attempt(d delivery, attempt int) (acknowledged func() bool) {
 	return func() bool { return ok }
 }
 
+// overHTTP reports whether the payload needs no further attempt.
 func (s *Server) overHTTP(requestURL string, d delivery, attempt int) bool {
 	ctx, cancel := context.WithTimeout(s.lifetime, s.options.AckDeadline)
 	defer cancel()
@@ -156,7 +157,7 @@ func (s *Server) overHTTP(requestURL string, d delivery, attempt int) bool {
 	}
 	_ = answer.Body.Close()
 	if answer.StatusCode/100 != 2 {
-		return false
+		return answer.Header.Get("X-Slack-No-Retry") == "1"
 	}
 	s.noteAck(time.Since(sent))
 	return true
