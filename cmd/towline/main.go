@@ -37,6 +37,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(
 		newCheckConfigCommand(),
+		newDoctorCommand(),
 		newVersionCommand(),
 	)
 	return root

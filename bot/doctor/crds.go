@@ -1,0 +1,84 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"towline/internal/message"
+	"towline/k8s/api"
+	"towline/k8s/store"
+)
+
+var storedTypes = []reflect.Type{
+	reflect.TypeFor[api.Incident](), reflect.TypeFor[api.Silence](), reflect.TypeFor[api.DeployHistory](),
+	reflect.TypeFor[api.Request](), reflect.TypeFor[api.Digest](),
+}
+
+// openAPI is the part of an OpenAPI schema that says which fields there are.
+type openAPI struct {
+	Properties map[string]*openAPI `json:"properties"`
+	Items      *openAPI            `json:"items"`
+}
+
+// checkCRDs reads the published schemas, which needs no right on CRDs, and compares them with what this binary writes.
+func (s site) checkCRDs(ctx context.Context) Check {
+	const name = "Towline's CRDs"
+	var published struct {
+		Components struct {
+			Schemas map[string]*openAPI `json:"schemas"`
+		} `json:"components"`
+	}
+	body, err := s.Core.Discovery().RESTClient().Get().AbsPath("/openapi/v3/apis", api.GroupVersion.String()).
+		SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(body, &published)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return found(Warning, name, "unknown, as their schemas cannot be read (%v); allow get on /openapi/*, as system:discovery does", err)
+	}
+	var absent, lacking []string
+	for _, stored := range storedTypes {
+		if served := published.Components.Schemas["dev.towline."+api.GroupVersion.Version+"."+stored.Name()]; served == nil {
+			absent = append(absent, stored.Name())
+		} else {
+			lacking = append(lacking, served.lacks(stored, stored.Name())...)
+		}
+	}
+	switch {
+	case len(absent) > 0:
+		return found(Failed, name, "%s missing; %v", message.List(absent, len(storedTypes)), store.ErrCRDs)
+	case len(lacking) > 0:
+		return found(Failed, name, "older than this Towline, without %s (helm upgrade skips CRDs); %v", message.List(lacking, 3), store.ErrCRDs)
+	default:
+		return found(OK, name, "all %d are installed and current", len(storedTypes))
+	}
+}
+
+// lacks lists the fields of a Go type that the schema does not have.
+func (s *openAPI) lacks(t reflect.Type, path string) []string {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return s.lacks(t.Elem(), path)
+	case t.Kind() == reflect.Slice && s.Items != nil:
+		return s.Items.lacks(t.Elem(), path)
+	case t.Kind() != reflect.Struct || t.PkgPath() != storedTypes[0].PkgPath():
+		return nil
+	}
+	var lacking []string
+	for field := range t.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case name == "":
+			lacking = slices.Concat(lacking, s.lacks(field.Type, path))
+		case s.Properties[name] == nil:
+			lacking = append(lacking, path+"."+name)
+		default:
+			lacking = slices.Concat(lacking, s.Properties[name].lacks(field.Type, path+"."+name))
+		}
+	}
+	return lacking
+}

@@ -1,0 +1,141 @@
+// Package doctor tests an installation, and gives the cure for what is wrong with it.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"towline/config"
+	"towline/internal/message"
+	"towline/internal/redact"
+	"towline/k8s/access"
+	"towline/k8s/cluster"
+)
+
+// clusterTimeout bounds all the checks of one cluster.
+const clusterTimeout = time.Minute
+
+// Status is how a check ended.
+type Status string
+
+// The statuses.
+const (
+	OK Status = "ok"
+	// Warning means that Towline works, but lacks a feature.
+	Warning Status = "warning"
+	Failed  Status = "failed"
+	// Skipped means that there was nothing to check, or that the configuration turns the feature off.
+	Skipped Status = "skipped"
+)
+
+// Check is one result.
+type Check struct {
+	// Area is "configuration", "Slack", or "cluster" and its name.
+	Area   string `json:"area"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Detail says what was found, and for a warning or a failure the cure.
+	Detail string `json:"detail"`
+}
+
+func found(status Status, name, format string, args ...any) Check {
+	return Check{Name: name, Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Report is what "doctor -o json" prints.
+type Report struct {
+	// OK is false if any check failed.
+	OK     bool    `json:"ok"`
+	Checks []Check `json:"checks"`
+}
+
+// Doctor says what to examine.
+type Doctor struct {
+	Config config.Config
+	// Kubeconfig and Context choose the home cluster, and may be empty.
+	Kubeconfig, Context string
+	// Account is whose rights are checked in the home cluster. The zero value is whoever the credentials belong to.
+	Account access.Identity
+	Slack   Slack
+	// SendTest posts a test card on each route. Nothing else is ever written.
+	SendTest bool
+}
+
+// Examine runs every check. Slack and each cluster are examined side by side, so one that hangs delays no other.
+func (d Doctor) Examine(ctx context.Context) Report {
+	home := config.Cluster{Name: d.Config.Cluster, Kubeconfig: d.Kubeconfig, Context: d.Context}
+	areas := make([][]Check, 3+len(d.Config.Clusters))
+	areas[0] = within("configuration", d.checkConfiguration())
+	var running sync.WaitGroup
+	running.Go(func() { areas[1] = within("Slack", d.checkSlack(ctx)) })
+	for i, listed := range append([]config.Cluster{home}, d.Config.Clusters...) {
+		running.Go(func() { areas[2+i] = within("cluster "+listed.Name, d.checkCluster(ctx, listed, i == 0)) })
+	}
+	running.Wait()
+	checks := slices.Concat(areas...)
+	return Report{OK: !slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Failed }), Checks: checks}
+}
+
+func within(area string, checks []Check) []Check {
+	for i := range checks {
+		checks[i].Area, checks[i].Detail = area, message.Shorten(redact.Text(checks[i].Detail), 2000)
+	}
+	return checks
+}
+
+func (d Doctor) checkConfiguration() []Check {
+	checks := []Check{found(OK, "file", "valid")}
+	for _, warning := range d.Config.Warnings() {
+		checks = append(checks, found(Warning, "file", "%s", warning))
+	}
+	if len(checks) > 1 {
+		return checks[1:]
+	}
+	return checks
+}
+
+// site is one cluster under examination.
+type site struct {
+	*cluster.Connection
+	config config.Config
+	home   bool
+}
+
+func (d Doctor) checkCluster(ctx context.Context, listed config.Cluster, home bool) []Check {
+	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
+	defer cancel()
+	connection, namespace, err := cluster.Open(listed.Name, listed.Kubeconfig, listed.Context)
+	if err == nil {
+		err = connection.Reach(ctx)
+	}
+	if err != nil {
+		return []Check{found(Failed, "connection", "%v", err)}
+	}
+	s := site{Connection: connection, config: d.Config, home: home}
+	if s.config.Namespace == "" {
+		s.config.Namespace = namespace
+	}
+	who, asked := "with these credentials", reviewer(access.Self{Connection: connection})
+	if self, err := (access.Self{Connection: connection}).Identity(ctx); err == nil {
+		who = "as " + self.User
+	}
+	if home && d.Account.User != "" {
+		who, asked = who+"; the rights below are those of "+d.Account.User, access.Reviewer{Clusters: cluster.Set{connection}}
+	}
+	checks := []Check{found(OK, "connection", "answers %s", who), s.checkFlux(ctx)}
+	if home {
+		checks = append(checks, s.checkCRDs(ctx))
+	}
+	return append(append(checks, s.checkRights(ctx, asked, d.Account)...), s.checkArtifacts(ctx))
+}
+
+// namespaces are where Towline reads: those that it watches by name, or "" for the whole cluster.
+func (s site) namespaces() []string {
+	if s.config.Watch.Namespaced {
+		return s.config.Watch.Namespaces
+	}
+	return []string{""}
+}
