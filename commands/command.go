@@ -77,6 +77,9 @@ type Args struct {
 	Max    int
 	// Reason lets free text follow, which arrives in Call.Reason.
 	Reason bool
+
+	// namesCommand is set where the argument is a command's name, so that "help me" is conversation.
+	namesCommand bool
 }
 
 // File is what -f named.

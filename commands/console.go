@@ -40,6 +40,9 @@ func (r *Runner) Run(ctx context.Context, console Console, command *Command, fla
 	for _, arg := range args {
 		words = append(words, word{text: arg, quoted: strings.Contains(arg, " ")})
 	}
+	if command.Args.Reason {
+		words = joinDurations(words)
+	}
 	given := command.givenFlags(Terminal, flags)
 	if console.File != nil {
 		return r.runInTerminal(ctx, console, line{command: command, flags: given, args: args})

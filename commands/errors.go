@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"towline/internal/message"
 	"towline/k8s/api"
@@ -11,6 +12,9 @@ import (
 
 // ErrReported ends a command that could not be done and has said so itself.
 var ErrReported = errors.New("the command has reported its failure")
+
+// reported is ErrReported with the gist, for the record.
+func reported(gist string) error { return reworded{text: gist, cause: ErrReported} }
 
 type usageError struct{ error }
 
@@ -54,8 +58,8 @@ func (d detailed) Unwrap() error { return d.error }
 func explain(err error) message.Document {
 	document := message.Document{Tone: message.Warning, Text: err.Error()}
 	// Errors from other packages are clauses, and start in lower case.
-	if first := document.Text[:min(1, len(document.Text))]; ExitStatus(err) == 1 {
-		document.Text = strings.ToUpper(first) + document.Text[len(first):]
+	if ExitStatus(err) == 1 {
+		document.Text = capital(document.Text)
 	}
 	if refused, is := errors.AsType[refusal](err); is {
 		document.Tone, document.Sections = message.Refused, refused.cure
@@ -75,4 +79,9 @@ func stateAfter(err error) api.RequestState {
 	default:
 		return api.RequestFailed
 	}
+}
+
+func capital(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }

@@ -88,6 +88,9 @@ func dropFullStop(last *word) {
 }
 
 func (l List) parseFor(command *Command, words []word, way Way) (line, error) {
+	if command.Args.Reason {
+		words = joinDurations(words)
+	}
 	flags, rest, err := command.parseFlags(way, words)
 	if errors.Is(err, pflag.ErrHelp) {
 		return l.parse("help "+command.Name, Slash)
@@ -122,6 +125,9 @@ func (l List) arrange(command *Command, flags map[string]string, words []word, w
 		} else {
 			rest = append(rest, w)
 		}
+	}
+	if way == Reply && command.Args.namesCommand && len(parsed.args) > 0 && l.Named(parsed.args[0]) == nil {
+		return parsed, errConversation
 	}
 	if len(rest) == 0 {
 		return parsed, parsed.checkNamespace()

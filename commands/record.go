@@ -66,12 +66,25 @@ func (c *Call) describeInRecord() {
 		}
 	}
 	for _, object := range c.Targets {
-		target := api.RequestTarget{Object: stored.FromRef(object.Ref), Fingerprint: fingerprint(object), Announced: c.announced(object)}
-		if object.Helm != nil {
-			target.Revision = object.Helm.Latest().Number
-		}
+		target := targetOf(object)
+		target.Announced = c.announced(object)
 		spec.Targets = append(spec.Targets, target)
 	}
+}
+
+func targetOf(object *snapshot.Object) api.RequestTarget {
+	target := api.RequestTarget{
+		Object: stored.FromRef(object.Ref), Fingerprint: fingerprint(object), Token: requestToken(object),
+	}
+	if object.Helm != nil {
+		target.Revision = object.Helm.Latest().Number
+	}
+	return target
+}
+
+// requestToken stands for the value of Flux's request annotation, which may be any text of any length.
+func requestToken(object *snapshot.Object) string {
+	return digest(object.Annotations[snapshot.RequestedAtAnnotation])
 }
 
 // announced reports whether the incident of this thread will itself say that the object has recovered.
@@ -84,7 +97,7 @@ func (c *Call) announced(object *snapshot.Object) bool {
 func (c *Call) conclude(state api.RequestState, err error) {
 	spec := &c.request.Spec
 	spec.State, spec.Expires = state, nil
-	if err != nil && !errors.Is(err, ErrReported) {
+	if err != nil {
 		spec.Outcome = message.Shorten(redact.Text(err.Error()), longestOutcome)
 	}
 	if state == api.RequestRefused {

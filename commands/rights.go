@@ -124,3 +124,10 @@ func (r *rights) cure(question access.Question) []message.Section {
 		Code: access.Binding(r.who.User, question),
 	}}
 }
+
+// nobody is the Reviewer of someone who could not be identified.
+type nobody struct{}
+
+func (nobody) Allowed(context.Context, access.Identity, access.Question) (bool, error) {
+	return false, nil
+}

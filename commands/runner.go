@@ -144,7 +144,7 @@ func (c *Call) leaveEvents(ctx context.Context) {
 			continue
 		}
 		told[done.object] = true
-		reason := strings.ToUpper(done.command[:1]) + done.command[1:] + "Requested"
+		reason := capital(done.command) + "Requested"
 		if err := c.runner.Events.Record(ctx, done.object, reason, note); err != nil {
 			c.runner.Log.WarnContext(ctx, "could not leave an Event", "object", done.object.Key(), "error", err)
 		}

@@ -150,7 +150,7 @@ func (c *Call) whatWaits() string {
 		target = message.Count(len(spec.Targets), "release")
 	}
 	name, rest, _ := strings.Cut(c.summary(), " ")
-	return strings.TrimSpace(strings.ToUpper(name[:1]) + name[1:] + " " + target + " " + rest)
+	return strings.TrimSpace(capital(name) + " " + target + " " + rest)
 }
 
 func (c *Call) ask(ctx context.Context, next step) {

@@ -38,6 +38,10 @@ func (c *Call) followOn(ctx context.Context) error {
 	if c.command.Follow == nil {
 		return fmt.Errorf("a restart interrupted this: %s. See with status whether it took effect", c.whatWaits())
 	}
+	// The outcome is told either way, but evidence only to someone who may still see it.
+	if c.identify(ctx, c.Asker.SlackID, c.request.Spec.Channel) != nil {
+		c.rights = newRights(nobody{}, c.Asker.Identity, nil)
+	}
 	return c.guard(ctx, c.command.Follow)
 }
 

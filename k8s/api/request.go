@@ -96,6 +96,8 @@ type RequestTarget struct {
 	Object ObjectRef `json:"object"`
 	// Fingerprint changes when what the command would do to the object does.
 	Fingerprint string `json:"fingerprint"`
+	// Token is a digest of the value that Flux's request annotation had.
+	Token string `json:"token,omitempty"`
 	// Revision is the newest Helm revision, if any.
 	Revision int `json:"revision,omitempty"`
 	// Announced is set where an incident in the same thread will tell of the object's recovery.

@@ -1,0 +1,97 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/internal/stored"
+	"towline/k8s/api"
+)
+
+// AuditTrail is what "audit -o json" prints, newest first.
+type AuditTrail struct {
+	Requests []AuditEntry `json:"requests"`
+}
+
+// AuditEntry is one action or refusal.
+type AuditEntry struct {
+	Time     time.Time        `json:"time"`
+	Command  string           `json:"command"`
+	Subject  api.ObjectRef    `json:"subject,omitzero"`
+	By       api.Actor        `json:"by"`
+	Approver *api.Actor       `json:"approver,omitempty"`
+	Way      string           `json:"way"`
+	State    api.RequestState `json:"state"`
+}
+
+// Audit lists who did what lately.
+func Audit(requests Collection[api.Request]) Command {
+	return Command{
+		Name: "audit", Summary: "List who did what lately, refusals included.",
+		Help:     "It shows what was asked about the objects that you may get, and your own requests in this channel.",
+		Examples: []string{"audit", "audit db/postgres", "audit -n apps"},
+		Kinds:    AllKinds, Reach: Listing, Right: Get,
+		Run: func(ctx context.Context, call *Call) error {
+			all, err := requests.List(ctx, api.AuditLabel)
+			if err != nil {
+				return err
+			}
+			all = slices.DeleteFunc(all, func(request api.Request) bool { return !auditShows(ctx, call, request.Spec) })
+			slices.SortStableFunc(all, newestFirst)
+			trail := AuditTrail{Requests: []AuditEntry{}}
+			var lines []string
+			for _, request := range all {
+				spec := request.Spec
+				if spec.State.Waiting() && spec.Expires != nil && call.Now.After(spec.Expires.Time) {
+					spec.State = api.RequestExpired
+				}
+				lines = append(lines, auditLine(call, spec))
+				trail.Requests = append(trail.Requests, AuditEntry{
+					Time: spec.Asked.UTC(), Command: summarise(spec), Subject: spec.Subject,
+					By: spec.By, Approver: spec.Approver, Way: spec.Way, State: spec.State,
+				})
+			}
+			if len(lines) == 0 {
+				return call.Result(ctx, message.Document{Text: "No action or refusal is on record that you may see."}, trail)
+			}
+			return call.Result(ctx, message.Document{Title: "Recent actions and refusals", Sections: []message.Section{{Items: cut(lines, longestList)}}}, trail)
+		},
+	}
+}
+
+func auditShows(ctx context.Context, call *Call, spec api.RequestSpec) bool {
+	subject := stored.Ref(spec.Subject)
+	if call.Object != nil {
+		return subject == call.Subject || slices.ContainsFunc(spec.Targets, func(t api.RequestTarget) bool { return stored.Ref(t.Object) == call.Subject })
+	}
+	if subject.Cluster == "" {
+		subject.Cluster = call.runner.Config.Cluster // what named no object is shown to those who may see everything
+	}
+	own := spec.By.SlackID == call.Asker.SlackID && spec.Channel == call.request.Spec.Channel && call.Cluster+call.Namespace == ""
+	return own || slices.Contains(call.runner.clusters(), subject.Cluster) && call.Permits(ctx, Get, &snapshot.Object{Ref: subject})
+}
+
+func auditLine(call *Call, spec api.RequestSpec) string {
+	what := summarise(spec)
+	switch subject := stored.Ref(spec.Subject); {
+	case call.Object != nil:
+	case len(spec.Targets) > 1:
+		what += " on " + message.Count(len(spec.Targets), "release") + " in the thread of " + call.describe(subject)
+	case subject.Cluster != "":
+		what += " on " + call.describe(subject)
+	}
+	who := spec.By.Name
+	if spec.By.User != "" && spec.By.User != who {
+		who += " (" + spec.By.User + ")"
+	}
+	line := fmt.Sprintf("%s ago, %s: %s, %s", message.Duration(call.Now.Sub(spec.Asked.Time)), who, what, strings.ToLower(string(spec.State)))
+	if spec.Approver != nil {
+		line += ", approved by " + spec.Approver.Name
+	}
+	return line
+}

@@ -1,0 +1,122 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/internal/stored"
+	"towline/k8s/api"
+	"towline/k8s/store"
+)
+
+// Silences keeps snoozes and acknowledgements, which the engine watches.
+type Silences = Collection[api.Silence]
+
+// Snooze holds back messages for a time.
+func Snooze(silences Silences) Command {
+	return Command{
+		Name: "snooze", Summary: "Hold back messages about an incident, a namespace or a cluster for a time.",
+		Help: "What is still broken when it ends is announced. Deploys in a snoozed namespace or cluster stay out of " +
+			"baselines. Those two take the right on all HelmReleases there.",
+		Examples: []string{"snooze 2h", "snooze 1d db/postgres", `snooze 4h -n apps "node upgrade"`, "snooze 1h --cluster prod-eu"},
+		Flags:    []Flag{forFlag}, Args: Args{Usage: "DURATION", Accept: durationArg, Max: 1, Reason: true},
+		Kinds: AllKinds, Reach: Area, Right: Act("snooze"),
+		Check: func(_ context.Context, call *Call) ([]string, error) {
+			length, err := call.duration(forFlag.Name, longestPause)
+			if err == nil && length == 0 {
+				err = BadInput("Say for how long, as in: snooze 2h")
+			}
+			return nil, errors.Join(err, call.staleButton())
+		},
+		Run: func(ctx context.Context, call *Call) error {
+			length, _ := call.duration(forFlag.Name, longestPause) // Check has read it
+			end := call.Now.Add(length)
+			if err := putSilence(ctx, silences, call, api.Snooze, &metav1.Time{Time: end}); err != nil {
+				return err
+			}
+			text := fmt.Sprintf("%s I keep quiet %s, and then say what is still broken.", call.credit("Snoozed"), until(end, call.Now))
+			_ = call.Reply(ctx, message.Document{Tone: message.Quiet, Text: text}) // the snooze stands either way
+			return nil
+		},
+	}
+}
+
+// Unsnooze ends a snooze early.
+func Unsnooze(silences Silences) Command {
+	return Command{
+		Name: "unsnooze", Summary: "End a snooze early.",
+		Examples: []string{"unsnooze", "unsnooze db/postgres", "unsnooze -n apps"},
+		Kinds:    AllKinds, Reach: Area, Right: Act("snooze"),
+		Check: func(ctx context.Context, call *Call) ([]string, error) {
+			_, err := snoozesOf(ctx, silences, call)
+			return nil, err
+		},
+		Run: func(ctx context.Context, call *Call) error {
+			snoozes, err := snoozesOf(ctx, silences, call)
+			for _, snooze := range snoozes {
+				err = errors.Join(err, silences.Delete(ctx, snooze.Name))
+			}
+			if err == nil {
+				_ = call.Reply(ctx, message.Document{Text: call.credit("Snooze ended")})
+			}
+			return err
+		},
+	}
+}
+
+// snoozesOf finds the snoozes of exactly the call's subject. None is an error, which points to a wider one.
+func snoozesOf(ctx context.Context, silences Silences, call *Call) ([]api.Silence, error) {
+	all, err := silences.List(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(s api.Silence) bool {
+		return s.Spec.Type != api.Snooze || !inForce(s, call) || !s.Spec.Scope.Covers(stored.FromRef(call.Subject))
+	})
+	own := slices.DeleteFunc(slices.Clone(all), func(s api.Silence) bool { return s.Spec.Scope != scopeOf(call.Subject) })
+	switch {
+	case len(own) > 0:
+		return own, nil
+	case len(all) == 0:
+		return nil, fmt.Errorf("%s is not snoozed", call.describe(call.Subject))
+	}
+	wider, flags := all[0].Spec.Scope, "--cluster "+call.Subject.Cluster
+	if wider.Namespace != "" {
+		flags = "-n " + wider.Namespace + " " + flags
+	}
+	return nil, fmt.Errorf("the snooze is on all of %s. To end that: unsnooze %s", call.describe(refOf(wider)), flags)
+}
+
+func inForce(silence api.Silence, call *Call) bool {
+	return silence.Spec.Until == nil || silence.Spec.Until.After(call.Now)
+}
+
+func scopeOf(ref snapshot.Ref) api.Scope {
+	return api.Scope{Cluster: ref.Cluster, Kind: string(ref.Kind), Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func refOf(scope api.Scope) snapshot.Ref {
+	return snapshot.Ref{Cluster: scope.Cluster, Kind: snapshot.Kind(scope.Kind), Namespace: scope.Namespace, Name: scope.Name}
+}
+
+// putSilence stores a silence on the call's subject, in place of an earlier one of that type.
+func putSilence(ctx context.Context, silences Silences, call *Call, kind api.SilenceType, end *metav1.Time) error {
+	name := store.Name(string(kind)+"-"+call.Subject.Path(), string(kind)+" "+call.Subject.Key())
+	spec := api.SilenceSpec{Type: kind, Scope: scopeOf(call.Subject), Until: end, By: call.Asker.Name, Reason: call.Reason}
+	err := silences.Create(ctx, &api.Silence{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec})
+	if !errors.Is(err, store.ErrExists) {
+		return err
+	}
+	earlier, err := silences.Get(ctx, name)
+	if err != nil {
+		return err
+	}
+	earlier.Spec = spec
+	return silences.Update(ctx, earlier)
+}

@@ -1,0 +1,229 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"towline/bot/incident"
+	"towline/internal/message"
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+	"towline/internal/stored"
+	"towline/k8s/api"
+)
+
+// StatusReport is what "status -o json" prints.
+type StatusReport struct {
+	// Objects is the one object asked for, or all that are not simply ready.
+	Objects []ObjectStatus `json:"objects"`
+	// Ready counts the rest.
+	Ready    int               `json:"ready"`
+	Silences []api.SilenceSpec `json:"silences"`
+	// Unread says what could not be read.
+	Unread []string `json:"unread,omitempty"`
+}
+
+// ObjectStatus is how one object stands.
+type ObjectStatus struct {
+	snapshot.Ref
+	State incident.State `json:"state"`
+	// Reason is that of the Ready condition, and Message its text, which a listing leaves out.
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Incident is the headline of its open incident.
+	Incident string    `json:"incident,omitempty"`
+	Opened   time.Time `json:"opened,omitzero"`
+}
+
+// status answers from what Flux reports, and adds what Towline has stored where that can be read.
+type status struct {
+	silences  Silences
+	incidents Incidents
+	redactors Redactors
+}
+
+// Status shows one object, or all that needs attention.
+func Status(silences Silences, incidents Incidents, redactors Redactors) Command {
+	s := status{silences, incidents, redactors}
+	return Command{
+		Name: "status", Aliases: []string{"get"}, Summary: "Show how one object stands, or all that is unhealthy, suspended or snoozed.",
+		Examples: []string{"status", "status db/postgres", "status -n apps", "get helmreleases -A"},
+		Kinds:    AllKinds, Reach: Listing, Right: Get,
+		Run: func(ctx context.Context, call *Call) error {
+			if call.Object == nil {
+				return s.list(ctx, call)
+			}
+			return s.show(ctx, call)
+		},
+	}
+}
+
+// kept is what Towline has stored.
+type kept struct {
+	open     map[snapshot.Ref]api.IncidentSpec
+	silences []api.Silence
+	unread   []string
+}
+
+func (s status) read(ctx context.Context, call *Call) kept {
+	k := kept{open: map[snapshot.Ref]api.IncidentSpec{}}
+	incidents, incidentsErr := s.incidents.Incidents(ctx)
+	for _, i := range incidents {
+		if i.Spec.State == api.Open {
+			k.open[stored.Ref(i.Spec.Subject)] = i.Spec
+		}
+	}
+	silences, err := s.silences.List(ctx, "")
+	k.silences = slices.DeleteFunc(silences, func(silence api.Silence) bool { return !inForce(silence, call) })
+	// In the terminal there may be no bot at all.
+	if (err != nil || incidentsErr != nil) && call.Way != Terminal {
+		k.unread = []string{"incidents and silences"}
+	}
+	return k
+}
+
+func (k kept) statusOf(object *snapshot.Object) ObjectStatus {
+	found := ObjectStatus{Ref: object.Ref, State: incident.Assess(object)}
+	if !found.State.Healthy() && found.State != incident.StateWorking {
+		found.Reason = message.Shorten(object.Condition(snapshot.Ready).Reason, 60)
+	}
+	if open, is := k.open[object.Ref]; is && len(open.Concerns) > 0 {
+		found.Incident, found.Opened = open.Concerns[0].Headline, open.Opened.Time
+	}
+	return found
+}
+
+// phrase follows an object's name, such as "is stalled".
+func (o ObjectStatus) phrase() string {
+	switch {
+	case o.Incident != "" && o.State != incident.StateSuspended && !o.State.Failure():
+		return o.Incident
+	case o.State == incident.StateWorking:
+		return "is in progress"
+	case o.State == incident.StateUnhandled:
+		return "has not been picked up by Flux yet"
+	case o.State == incident.StateFailed:
+		return "has failed"
+	case o.State == incident.StateDeleting:
+		return "is being deleted"
+	default:
+		return "is " + string(o.State)
+	}
+}
+
+func (o ObjectStatus) tone() message.Tone {
+	switch {
+	case o.State.Failure():
+		return message.Broken
+	case o.State == incident.StateSuspended:
+		return message.Quiet
+	case o.Incident != "" || o.State == incident.StateWaiting:
+		return message.Warning
+	case o.State == incident.StateReady:
+		return message.Good
+	default:
+		return message.Working
+	}
+}
+
+func (s status) show(ctx context.Context, call *Call) error {
+	object, k := call.Object, s.read(ctx, call)
+	found := k.statusOf(object)
+	report := StatusReport{Silences: []api.SilenceSpec{}, Unread: k.unread}
+	facts := objectFacts(object, call.Now)
+	if found.Incident != "" {
+		facts = append(facts, snapshot.Fact{Label: "Incident", Text: "open for " + message.Duration(call.Now.Sub(found.Opened))})
+	}
+	for _, silence := range k.silences {
+		if silence.Spec.Scope.Covers(stored.FromRef(object.Ref)) {
+			report.Silences = append(report.Silences, silence.Spec)
+			facts = append(facts, snapshot.Fact{Label: "Silence", Text: describeSilence(call, silence.Spec)})
+		}
+	}
+	document := message.Document{
+		Tone: found.tone(), Title: object.Name + " " + found.phrase(), Context: []string{object.Cluster, object.String()},
+		Sections: []message.Section{{Facts: facts}},
+	}
+	if !found.State.Healthy() {
+		found.Message = s.redactors.quote(ctx, object)
+		document.Sections[0].Code = found.Message
+	}
+	if found.tone() == message.Broken || found.tone() == message.Warning {
+		document.Buttons = []message.Button{{Label: "Why", Command: "why " + object.Target() + " --cluster " + object.Cluster}}
+	}
+	report.Objects = []ObjectStatus{found}
+	return call.Result(ctx, document, report)
+}
+
+func objectFacts(object *snapshot.Object, now time.Time) (facts []snapshot.Fact) {
+	add := func(label, text string) {
+		if text != "" {
+			facts = append(facts, snapshot.Fact{Label: label, Text: message.Shorten(redact.Text(text), longestQuote)})
+		}
+	}
+	if helm := object.Helm; helm != nil && len(helm.History) > 0 {
+		latest := helm.Latest()
+		add("Revision", fmt.Sprintf("%d, %s", latest.Number, latest.Status))
+		if helm.Chart != "" {
+			add("Chart", helm.Chart+" "+latest.ChartVersion)
+		}
+	}
+	if action, running := object.RunningAction(); running {
+		add("Running", action.Name+", for "+message.Duration(now.Sub(action.Started)))
+	}
+	if build := object.Kustomize; build != nil {
+		add("Applied", shortRevision(build.AppliedRevision))
+		if build.AttemptedRevision != build.AppliedRevision {
+			add("Attempted", shortRevision(build.AttemptedRevision))
+		}
+	}
+	if object.Artifact != nil {
+		add("Holds", shortRevision(object.Artifact.Revision))
+	}
+	if pods := object.Workload; pods != nil {
+		add("Pods", fmt.Sprintf("%d of %d available, %d up to date", pods.Available, pods.Desired, pods.Updated))
+	}
+	if object.Suspended {
+		add("Suspended", describeSuspension(object.Suspension(), now))
+	}
+	if object.Condition(snapshot.Stalled).True() && !object.Suspended {
+		add("Next", "Flux will not try again by itself.")
+	}
+	return facts
+}
+
+func describeSuspension(suspension snapshot.Suspension, now time.Time) string {
+	if suspension.By == "" {
+		return "not through Towline, so by whom is unknown"
+	}
+	text := bySomeone(suspension)[1:]
+	if !suspension.At.IsZero() {
+		text += " " + message.Duration(now.Sub(suspension.At)) + " ago"
+	}
+	if !suspension.Until.IsZero() {
+		text += ", resumes in " + message.Duration(suspension.Until.Sub(now))
+	}
+	return text + because(suspension.Reason)
+}
+
+func because(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + cleanReason(reason) + ")"
+}
+
+func describeSilence(call *Call, silence api.SilenceSpec) string {
+	text := capital(call.describe(refOf(silence.Scope)))
+	by := message.Shorten(redact.Text(silence.By), 100)
+	switch {
+	case silence.Type == api.Ack:
+		return text + " is owned by " + by
+	case silence.Until == nil:
+		return text + " is snoozed by " + by + because(silence.Reason)
+	default:
+		return text + " is snoozed by " + by + " for another " + message.Duration(silence.Until.Sub(call.Now)) + because(silence.Reason)
+	}
+}

@@ -1,0 +1,143 @@
+package commands
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/access"
+)
+
+// Abilities is what "whoami -o json" prints.
+type Abilities struct {
+	access.Identity
+	Places []Place `json:"places"`
+}
+
+// Place is what a person may do to HelmReleases in a cluster, or beyond that in one of its namespaces.
+type Place struct {
+	Cluster   string   `json:"cluster"`
+	Namespace string   `json:"namespace,omitempty"`
+	May       []string `json:"may"`
+}
+
+// mostPlaces bounds the namespaces that whoami asks about, since each takes a review for every verb.
+const mostPlaces = 25
+
+// Whoami shows the asker's Kubernetes identity and rights. Self answers for the terminal's own credentials.
+func Whoami(self Reviewer) Command {
+	return Command{
+		Name: "whoami", Summary: "Show your Kubernetes identity and what you may do.",
+		Examples: []string{"whoami", "whoami -n apps"}, Right: Member,
+		Run: func(ctx context.Context, call *Call) error {
+			asking := call.rights
+			if call.Way == Terminal {
+				asking = newRights(self, call.Asker.Identity, nil)
+			}
+			abilities := Abilities{Identity: call.Asker.Identity, Places: []Place{}}
+			var notes []string
+			for _, cluster := range call.clusters() {
+				places, complete := placesIn(ctx, call, asking, cluster)
+				abilities.Places = append(abilities.Places, places...)
+				if err := asking.failure(cluster); err != nil {
+					notes = append(notes, "Your rights in "+cluster+" are unknown, because it did not answer.")
+				} else if !complete {
+					notes = append(notes, "Not every namespace of "+cluster+" was checked. For one: whoami -n NAMESPACE")
+				}
+			}
+			return call.Result(ctx, describeAbilities(call, abilities, notes), abilities)
+		},
+	}
+}
+
+func placesIn(ctx context.Context, call *Call, asking *rights, cluster string) (places []Place, complete bool) {
+	everywhere, all := mayDo(ctx, call, asking, snapshot.Ref{Cluster: cluster})
+	if len(everywhere) > 0 {
+		places = append(places, Place{Cluster: cluster, May: everywhere})
+	}
+	if all {
+		return places, true
+	}
+	namespaces, complete := namespacesToCheck(ctx, call, cluster)
+	for _, namespace := range namespaces {
+		may, _ := mayDo(ctx, call, asking, snapshot.Ref{Cluster: cluster, Namespace: namespace})
+		if may = slices.DeleteFunc(may, func(name string) bool { return slices.Contains(everywhere, name) }); len(may) > 0 {
+			places = append(places, Place{Cluster: cluster, Namespace: namespace, May: may})
+		}
+	}
+	return places, complete
+}
+
+func namespacesToCheck(ctx context.Context, call *Call, cluster string) (namespaces []string, complete bool) {
+	if call.Namespace != "" {
+		return []string{call.Namespace}, true
+	}
+	objects, err := call.runner.Objects.List(ctx, cluster, "")
+	for _, object := range objects {
+		if object.Kind.IsRelease() && call.rights.reaches(object.Namespace) {
+			namespaces = append(namespaces, object.Namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	if namespaces = slices.Compact(namespaces); len(namespaces) <= mostPlaces {
+		return namespaces, err == nil
+	}
+	namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool {
+		return !call.Permits(ctx, Get, &snapshot.Object{Ref: snapshot.Ref{Cluster: cluster, Kind: snapshot.HelmRelease, Namespace: namespace}})
+	})
+	return namespaces[:min(len(namespaces), mostPlaces)], false
+}
+
+// mayDo names what the asker may do to every HelmRelease of a place, and says whether that is all there is.
+func mayDo(ctx context.Context, call *Call, asking *rights, place snapshot.Ref) (may []string, all bool) {
+	place.Kind, all = snapshot.HelmRelease, true
+	consider := func(name string, questions ...access.Question) {
+		if allowed, _ := asking.any(ctx, questions...); allowed {
+			may = append(may, name)
+		} else {
+			all = false
+		}
+	}
+	if call.Way == Terminal {
+		consider("get", access.On("get", place))
+		consider("patch", access.On("patch", place))
+		consider("read Helm's records", access.Secrets(place.Cluster, place.Namespace))
+		consider("read logs", access.PodLogs(place.Cluster, place.Namespace, ""))
+		return may, all
+	}
+	for _, command := range call.runner.Commands {
+		if command.Right != Member && (!command.Right.acts || !call.runner.Config.ReadOnly) {
+			consider(command.Name, command.Right.questions(&snapshot.Object{Ref: place})...)
+		}
+	}
+	return may, all
+}
+
+func describeAbilities(call *Call, abilities Abilities, notes []string) message.Document {
+	var lines []string
+	for _, place := range abilities.Places {
+		where := "All of " + place.Cluster
+		if place.Namespace != "" {
+			where = capital(call.describe(snapshot.Ref{Cluster: place.Cluster, Namespace: place.Namespace}))
+		}
+		lines = append(lines, where+": "+strings.Join(place.May, ", "))
+	}
+	if len(lines) == 0 {
+		lines = []string{"Nothing. A command that is refused shows the RoleBinding that would allow it."}
+	}
+	if confined := call.rights.confined; len(confined) > 0 {
+		notes = append(notes, "This channel reaches only these namespaces: "+message.List(confined, 10)+".")
+	}
+	if call.runner.Config.ReadOnly {
+		notes = append(notes, "This Towline is read-only.")
+	}
+	return message.Document{
+		Title: "You are " + abilities.User, Text: strings.Join(notes, " "),
+		Sections: []message.Section{
+			{Facts: []snapshot.Fact{{Label: "Groups", Text: strings.Join(abilities.Groups, ", ")}}},
+			{Heading: "What you may do to HelmReleases", Items: lines},
+		},
+	}
+}
