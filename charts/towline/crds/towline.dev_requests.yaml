@@ -168,6 +168,10 @@ spec:
                     revision:
                       description: Revision is the newest Helm revision, if any.
                       type: integer
+                    token:
+                      description: Token is a digest of the value that Flux's request
+                        annotation had.
+                      type: string
                   required:
                   - fingerprint
                   - object
