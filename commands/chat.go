@@ -35,10 +35,6 @@ func (r *Runner) Handle(ctx context.Context, in Invocation) {
 	if call.Incident, err = r.incidentAt(ctx, in.Place); in.Way == Reply && call.Incident == nil {
 		return
 	}
-	if !r.people.admit(ctx, in.UserID, func() { call.tellOfFlood(ctx, in.UserID) }) {
-		r.Metrics.Command(call.request.Spec.Command, "dropped")
-		return
-	}
 	if problem = cmp.Or(call.identify(ctx, in.UserID, in.Place.Channel), problem, err); problem == nil {
 		problem = call.guard(ctx, func(ctx context.Context, call *Call) error { return call.resolve(ctx, parsed) })
 	}
@@ -63,9 +59,10 @@ func (r *Runner) Handle(ctx context.Context, in Invocation) {
 	}
 }
 
-func (c *Call) tellOfFlood(ctx context.Context, userID string) {
-	c.runner.Log.WarnContext(ctx, "dropping commands from someone who sends too many", "slackID", userID)
-	_ = c.out.send(ctx, Asker, message.Document{Tone: message.Refused, Text: "You are sending too many commands, so some were not run. Wait a minute."})
+// IsCommand reports whether a reply in a thread could be a command, without looking anything up.
+func (r *Runner) IsCommand(text string) bool {
+	_, err := r.Commands.parse(text, Reply)
+	return !errors.Is(err, errConversation)
 }
 
 // mereTalk reports whether a reply such as "force push" turned out to name nothing.

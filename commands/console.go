@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -35,7 +36,28 @@ type Console struct {
 
 // Run runs a command in the terminal, with its FlagSet parsed. The person's own credentials make every request, so
 // the API server checks their rights and no approval binds them. An error is left for the caller to print.
-func (r *Runner) Run(ctx context.Context, console Console, command *Command, flags *pflag.FlagSet, args []string) error {
+func (r *Runner) Run(ctx context.Context, console Console, name string, flags *pflag.FlagSet, args []string) error {
+	command := r.Commands.Named(name)
+	if console.File != nil {
+		return r.runInTerminal(ctx, console, line{command: command, flags: command.givenFlags(Terminal, flags), args: args})
+	}
+	parsed, err := r.Commands.parseArgs(command, flags, args)
+	if err != nil {
+		return printable(err)
+	}
+	return r.runInTerminal(ctx, console, parsed)
+}
+
+// CheckUsage finds what is wrong with a command line before any cluster is asked.
+func (l List) CheckUsage(name string, flags *pflag.FlagSet, args []string) error {
+	parsed, err := l.parseArgs(l.Named(name), flags, args)
+	if err == nil && parsed.target.name == "" && parsed.command.needsTarget() {
+		err = parsed.command.noTarget()
+	}
+	return printable(err)
+}
+
+func (l List) parseArgs(command *Command, flags *pflag.FlagSet, args []string) (line, error) {
 	var words []word
 	for _, arg := range args {
 		words = append(words, word{text: arg, quoted: strings.Contains(arg, " ")})
@@ -43,15 +65,16 @@ func (r *Runner) Run(ctx context.Context, console Console, command *Command, fla
 	if command.Args.Reason {
 		words = joinDurations(words)
 	}
-	given := command.givenFlags(Terminal, flags)
-	if console.File != nil {
-		return r.runInTerminal(ctx, console, line{command: command, flags: given, args: args})
-	}
-	parsed, err := r.Commands.arrange(command, given, words, Terminal)
-	if err != nil {
-		return printable(err)
-	}
-	return r.runInTerminal(ctx, console, parsed)
+	return l.arrange(command, command.givenFlags(Terminal, flags), words, Terminal)
+}
+
+// TerminalExamples gives the examples that need no thread.
+func (c *Command) TerminalExamples() []string {
+	return slices.DeleteFunc(slices.Clone(c.Examples), func(example string) bool {
+		parsed, err := List{*c}.parse(example, Terminal)
+		narrowed := parsed.flags[clusterFlag.Name]+parsed.flags[namespaceFlag.Name] != ""
+		return err == nil && parsed.target.name == "" && (c.needsTarget() || c.Reach == Area && !narrowed)
+	})
 }
 
 // RunLine is Run for a command that is one text.
@@ -88,7 +111,7 @@ func (c *Call) runConfirmed(ctx context.Context, console Console) error {
 	}
 	c.describeInRecord()
 	if question := c.question(step{risks: risks}); len(risks) > 0 && console.Confirm == nil {
-		return detailed{error: errors.New("nothing was done. To accept this risk, add --yes"), sections: question.Sections}
+		return detailed{error: errors.New("nothing was done. Add --yes to accept this:"), sections: question.Sections}
 	} else if len(risks) > 0 && !console.Confirm(question.MapText(redact.Text)) {
 		return errors.New("nothing was done")
 	}
@@ -101,15 +124,15 @@ func (c *Call) runConfirmed(ctx context.Context, console Console) error {
 	return err
 }
 
-// printable gives an error whose text is all that there is to show, redacted.
+// printable gives an error whose one line is all that there is to show, redacted.
 func printable(err error) error {
 	if err == nil {
 		return nil
 	}
 	text := err.Error()
 	for _, section := range explain(err).Sections {
-		for _, item := range section.Items {
-			text += "\n  " + item
+		if len(section.Items) > 0 {
+			text += " " + strings.Join(section.Items, ", ")
 		}
 	}
 	return reworded{text: redact.Text(text), cause: err}

@@ -151,7 +151,9 @@ func (l List) meant(command *Command, flags map[string]string) (*Command, error)
 		if meant != command {
 			return command, BadInput("Give --%s or --%s, not both.", meant.Name, flag.Name)
 		}
-		meant = l.Named(flag.Means)
+		if meant = l.Named(flag.Means); meant == nil {
+			return command, l.unknown(flag.Means)
+		}
 		delete(flags, flag.Name)
 	}
 	return meant, nil

@@ -78,7 +78,7 @@ func (c *Call) resolveUnnamed(ctx context.Context) error {
 	case c.Incident != nil:
 		return c.resolveThread(ctx)
 	default:
-		return BadInput("Say what to run %s on, as in: %s", c.command.Name, c.command.example())
+		return c.command.noTarget()
 	}
 }
 
@@ -215,13 +215,10 @@ func threadRefs(incident *api.Incident) []snapshot.Ref {
 	return refs
 }
 
-func (c *Command) example() string {
-	if len(c.Examples) == 0 {
-		return c.Usage()
-	}
-	// An example without a target is for a thread.
-	if at := slices.IndexFunc(c.Examples, func(example string) bool { return strings.Contains(example, "/") }); at >= 0 {
-		return c.Examples[at]
-	}
-	return c.Examples[0]
+func (c *Command) needsTarget() bool {
+	return len(c.Kinds) > 0 && (c.Reach == One || c.Reach == Thread)
+}
+
+func (c *Command) noTarget() error {
+	return BadInput("Say what to run %s on, as in: %s", c.Name, append(c.TerminalExamples(), c.Usage())[0])
 }

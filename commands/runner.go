@@ -64,8 +64,6 @@ type Runner struct {
 	Directory Directory
 	// Channels is needed only where the configuration confines a channel by its #name.
 	Channels Channels
-
-	people throttle
 }
 
 func (r *Runner) clusters() []string {

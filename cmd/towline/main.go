@@ -40,5 +40,6 @@ func newRoot() *cobra.Command {
 		newDoctorCommand(),
 		newVersionCommand(),
 	)
+	root.AddCommand(chatCommands()...)
 	return root
 }

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/fluxcd/cli-utils/pkg/object"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"towline/internal/fields"
 	"towline/internal/message"
 	"towline/internal/snapshot"
 	"towline/k8s/cluster"
@@ -66,6 +68,21 @@ func (r Requester) ReadyGates(ctx context.Context, ref snapshot.Ref) ([]snapshot
 		}
 	}
 	return gates, nil
+}
+
+// Inventory lists the objects of a release's last success, as its status has them. Flux before 2.8 keeps none.
+func (r Requester) Inventory(ctx context.Context, ref snapshot.Ref) (ids []object.ObjMetadata, kept bool, err error) {
+	whole, err := r.fetch(ctx, ref)
+	if err != nil {
+		return nil, false, err
+	}
+	entries, kept, err := unstructured.NestedSlice(whole.Object, "status", "inventory", "entries")
+	for _, entry := range entries {
+		if id, err := object.ParseObjMetadata(fields.TextAt(entry, "id")); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids, kept, err
 }
 
 // Record leaves a Kubernetes Event on an object.

@@ -1,0 +1,108 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"towline/bot/incident"
+	"towline/bot/resume"
+	"towline/commands"
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+	"towline/k8s/access"
+	"towline/k8s/flux"
+	"towline/k8s/helm"
+)
+
+// commandList is every command, in the order that help shows them.
+func (p *parts) commandList() commands.List {
+	actions := commands.Actions{Flux: p.requester(), Redactors: p.redactorOf, Contents: p.contents, Usual: p.deployTimes().Usual}
+	return slices.Concat(
+		commands.List{commands.Status(p.store.Silences, p.incidents, p.redactorOf)},
+		p.timingCommands(),
+		commands.List{
+			commands.Reset(actions), commands.Reconcile(actions), commands.Force(actions),
+			commands.Suspend(actions), commands.Resume(actions),
+			commands.Snooze(p.store.Silences), commands.Unsnooze(p.store.Silences), commands.Ack(p.store.Silences, p.incidents),
+			commands.Audit(p.store.Requests),
+			commands.Confirm(), commands.Approve(), commands.Cancel(),
+			commands.Whoami(access.Self{Connection: p.clusters.Home()}), commands.Help(),
+		},
+	)
+}
+
+func (p *parts) runner() *commands.Runner {
+	return &commands.Runner{
+		Config: p.config, Commands: p.commandList(), Objects: p.objects, Clock: p.clock, Log: p.log,
+		Metrics: p.metrics, Incidents: p.incidents, Events: p.requester(), Requests: p.store.Requests,
+	}
+}
+
+// chatHandler runs commands from chat, each under its sender's rights.
+func (p *parts) chatHandler(directory commands.Directory, channels commands.Channels) *commands.Runner {
+	runner := p.runner()
+	runner.Reviewer, runner.Directory, runner.Channels = access.Reviewer{Clusters: p.clusters}, directory, channels
+	return runner
+}
+
+func (p *parts) resumeExaminer() incident.Examiner {
+	return resume.Examiner{Flux: p.requester(), ReadOnly: p.config.ReadOnly, Log: p.log}
+}
+
+func (p *parts) requester() flux.Requester { return flux.Requester{Clusters: p.clusters} }
+
+func (p *parts) redactorOf(ctx context.Context, object *snapshot.Object) *redact.Redactor {
+	conn, err := p.clusters.Named(object.Cluster)
+	if err != nil {
+		blind := redact.New()
+		blind.FailClosed()
+		return blind
+	}
+	return p.redactor(ctx, conn, object)
+}
+
+// contents lists what a release's recent revisions hold, from Helm's records or else from its inventory.
+func (p *parts) contents(ctx context.Context, release *snapshot.Object) ([]commands.Content, error) {
+	contents, err := p.recordedContents(ctx, release)
+	if err == nil {
+		return contents, nil
+	}
+	ids, kept, inventoryErr := p.requester().Inventory(ctx, release.Ref)
+	if inventoryErr != nil || !kept {
+		return nil, err
+	}
+	for _, id := range ids {
+		contents = append(contents, commands.Content{Group: id.GroupKind.Group, Kind: id.GroupKind.Kind, Name: id.Name})
+	}
+	return contents, nil
+}
+
+// recordedContents reads the latest revision and the latest good one, between which a rollback would move.
+func (p *parts) recordedContents(ctx context.Context, release *snapshot.Object) (contents []commands.Content, err error) {
+	conn, err := p.clusters.Named(release.Cluster)
+	if err != nil || !p.config.Watch.Secrets || len(release.Helm.History) == 0 {
+		return nil, errors.Join(err, errors.New("there is no Helm record to read"))
+	}
+	numbers := []int{release.Helm.Latest().Number}
+	if at := slices.IndexFunc(release.Helm.History, func(r snapshot.Revision) bool { return r.Status.Good() }); at > 0 {
+		numbers = append(numbers, release.Helm.History[at].Number)
+	}
+	for _, number := range numbers {
+		record, err := helm.Read(ctx, conn, release, number)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := helm.Objects(record)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			content := commands.Content{Group: object.GroupVersionKind().Group, Kind: object.GetKind(), Name: object.GetName()}
+			if !slices.Contains(contents, content) {
+				contents = append(contents, content)
+			}
+		}
+	}
+	return contents, nil
+}
