@@ -1,0 +1,66 @@
+package slack_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"towline/commands"
+	"towline/config"
+	"towline/test/slackfake"
+)
+
+var mapped = slackfake.Options{Config: config.Config{Access: config.Access{
+	Email:  config.EmailMapping{Domains: []string{"example.com"}},
+	Groups: []config.GroupMapping{{SlackID: "S0OPS"}, {SlackID: "S0OLD"}},
+}}}
+
+func TestPeople(t *testing.T) {
+	fake, client := unhurried(t, mapped)
+	fake.SetUser(slackfake.User{ID: slackfake.Ben, Name: "ben", Email: "ana@example.com", EmailUnconfirmed: true})
+	fake.SetGroup("S0OPS", slackfake.Ana, slackfake.Outsider)
+	fake.SetGroup("S0UNLISTED", slackfake.Ana)
+	fake.SetGroup("S0OLD", slackfake.Ana)
+	fake.DisableGroup("S0OLD")
+	for _, want := range []commands.Person{
+		{ID: slackfake.Ana, Name: "ana", Email: "ana@example.com", Groups: []string{"S0OPS"}},
+		{ID: slackfake.Ben, Name: "ben"},
+		{ID: slackfake.Guest, Name: "guest", Email: "guest@example.com", Guest: true},
+		{ID: slackfake.Outsider, Name: "outsider", Outsider: true},
+		{ID: slackfake.OtherBot, Name: "otherbot", Bot: true},
+		{ID: "USLACKBOT", Name: "slackbot", Bot: true},
+		{ID: slackfake.Deactivated, Name: "deactivated", Email: "deactivated@example.com", Deactivated: true},
+	} {
+		got, err := client.Person(t.Context(), want.ID)
+		must(t, err)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestLeavingAGroupCountsAtOnce(t *testing.T) {
+	fake, client := unhurried(t, mapped)
+	for _, member := range []string{slackfake.Ana, slackfake.Ben} {
+		fake.SetGroup("S0OPS", member)
+		person, err := client.Person(t.Context(), slackfake.Ana)
+		must(t, err)
+		if slices.Contains(person.Groups, "S0OPS") != (member == slackfake.Ana) {
+			t.Errorf("with %s in the group, Ana is in %q", member, person.Groups)
+		}
+	}
+}
+
+func TestALookUpThatFailsGivesNobody(t *testing.T) {
+	fake, client := unhurried(t, mapped)
+	for _, method := range []string{"auth.test", "users.info", "usergroups.list"} {
+		fake.Inject(slackfake.Fault{Kind: slackfake.ServerError, Method: method})
+		if person, err := client.Person(t.Context(), slackfake.Ana); err == nil || person.ID != "" {
+			t.Errorf("%s failed, and gave %+v", method, person)
+		}
+	}
+	if person, err := client.Person(t.Context(), "U0NOBODY"); err == nil {
+		t.Errorf("got %+v", person)
+	}
+}
