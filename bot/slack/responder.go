@@ -2,6 +2,7 @@ package slack
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -27,6 +28,15 @@ type responder struct {
 	arrival
 	received         time.Time
 	answers, urlUses atomic.Int32
+	// replied is set once the thread has an answer of ours.
+	replied atomic.Bool
+}
+
+// Responder answers a person at a place when their invocation is no longer at hand, as after a restart. Private
+// answers appear in the channel, since the thread may have no replies to show them among.
+func (c *Client) Responder(place message.Place, userID string) commands.Responder {
+	invocation := commands.Invocation{Key: "resumed/" + rand.Text(), UserID: userID, Place: place}
+	return &responder{client: c, arrival: arrival{Invocation: invocation}, received: time.Now()}
 }
 
 // Respond prefers the place that was asked for, and falls back only to places that fewer people can see.
@@ -34,10 +44,16 @@ func (r *responder) Respond(ctx context.Context, to commands.Audience, document 
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if to == commands.Asker || (to == commands.Usual && r.Place.Thread == "") {
+		if r.replied.Load() {
+			return r.toAsker(ctx, document, r.Place.Thread)
+		}
 		return r.toAsker(ctx, document, r.shownThread)
 	}
 	err := r.toChannel(ctx, document)
 	switch {
+	case err == nil:
+		r.replied.Store(true)
+		return nil
 	case errors.Is(err, message.ErrChannelUnusable) && r.Place.Thread == "" && r.useURL():
 		// A slash command works in conversations that the bot is not in.
 		return r.viaURL(ctx, slackapi.ResponseTypeInChannel, inline(document, "Invite the bot to this channel to get it whole."))

@@ -154,3 +154,20 @@ func TestAnErrorDoesNotQuoteTheResponseURL(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAResponderNeedsNoInvocation(t *testing.T) {
+	fake, client := unhurried(t, slackfake.Options{})
+	card := post(t, fake, client, deploys, stalled)
+	inThread, afterSlash := client.Responder(card.Place(), slackfake.Ana), client.Responder(deploys, slackfake.Ana)
+	for _, to := range []commands.Audience{commands.Asker, commands.Usual, commands.Asker} {
+		must(t, inThread.Respond(t.Context(), to, text("done")))
+	}
+	must(t, afterSlash.Respond(t.Context(), commands.Usual, text("done")))
+	var got []string
+	for _, answer := range fake.BotMessages()[1:] {
+		got = append(got, seenAs(answer))
+	}
+	if want := "private channel, public thread, private thread, private channel"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}

@@ -38,6 +38,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newCheckConfigCommand(),
 		newDoctorCommand(),
+		newManifestCommand(),
 		newVersionCommand(),
 	)
 	root.AddCommand(chatCommands()...)
