@@ -49,58 +49,76 @@ type episode struct {
 	running      bool
 	blockedSince time.Time
 	// excused is set from the end of a block until the object's next attempt: its status is about the time before.
-	excused bool
+	excused    bool
+	quietUntil time.Time
 }
 
 func (e *episode) observe(object *snapshot.Object, state State, now time.Time, brief func(*snapshot.Object) snapshot.Finding) {
 	e.count(now)
 	before := e.state
 	e.object, e.state = object, state
-	if state == StateDeleting && before != StateDeleting {
-		e.restart()
-		e.urgent, e.trouble, e.step = false, nil, ""
+	if state != before {
+		e.enter(before, now)
 	}
-	switch {
-	case state == StateWorking || state == StateDeleting:
-		e.beginStep(stepOf(object), now)
-	case state.Failure():
-		if change := changeOf(object); !before.Failure() && !e.excused && change != e.failedChange {
-			e.failedChange, e.failedChanges = change, e.failedChanges+1
-		}
-		fallthrough
-	default:
-		e.step = ""
+	if step := stepOf(object, state); step != e.step {
+		e.beginStep(step, now)
 	}
 	uninstallFailed := state == StateDeleting && object.Condition(snapshot.Released).Reason == "UninstallFailed"
 	e.urgent = e.urgent || state == StateStalled || state == StateFailed || uninstallFailed
-	// Any pass over a stalled release drops Stalled for a moment, which is no new attempt.
-	stillStalled := e.troubleState == StateStalled && state == StateFailed && (before == StateStalled || before == StateFailed) && e.trouble != nil
-	if state == StateWorking && e.troubleState == StateStalled && object.Kind == snapshot.HelmRelease {
-		e.troubleState = StateFailed
-	}
-	if !stillStalled && (state != StateWorking || e.trouble == nil || e.troubleState == StateWorking || e.troubleState == StateUnhandled) {
+	switch {
+	case state == StateFailed && e.troubleState == StateStalled:
+		// Any pass over a stalled release drops Stalled for a moment, which is no new attempt.
+	case state != StateWorking || e.trouble == nil || e.troubleState == StateWorking:
 		e.trouble, e.troubleState, e.brief = object, state, brief(object)
 	}
 }
 
-func (e *episode) beginStep(step string, now time.Time) {
-	if step == e.step {
-		return
-	}
-	e.step, e.stepBegan, e.excused = step, now, false
-	if _, acting := e.object.RunningAction(); e.failedChanges == 0 && (acting || e.object.Kind != snapshot.HelmRelease) {
-		// The wait for a worker, a source or a dependency is over.
-		e.waited = 0
-		e.troubleState = StateWorking
+func (e *episode) enter(before State, now time.Time) {
+	switch {
+	case e.state == StateDeleting || e.state == StateUnhandled:
+		e.restart()
+		e.urgent, e.step, e.excused = false, "", false
+	case e.state == StateWaiting && e.troubleState.Failure():
+		// A fix begins with a short wait for its source, which is no new way of failing.
+		e.urgent, e.quietUntil = false, now.Add(requeueWait)
+	case e.state.Failure() && !before.Failure():
+		e.excused = e.excused && before != StateWaiting
+		if change := changeOf(e.object); change != e.failedChange {
+			e.failedChange, e.failedChanges = change, e.failedChanges+1
+		}
+	case before == StateUnhandled:
+		e.waited, e.troubleState = 0, StateWorking
 	}
 }
 
+func (e *episode) beginStep(step string, now time.Time) {
+	if e.step, e.stepBegan = step, now; step == "" {
+		return
+	}
+	e.excused = false
+	switch acting := step != pass; {
+	case acting && e.troubleState == StateStalled:
+		e.troubleState = StateFailed
+	case e.troubleState == StateWaiting && e.failedChanges == 0 && (acting || e.object.Kustomize != nil):
+		e.waited, e.troubleState = 0, StateWorking
+	}
+}
+
+// pass is the step of an object that is at work on something other than a Helm action.
+const pass = "pass"
+
 // stepOf changes when an object moves on to another stretch of work that has timeouts of its own.
-func stepOf(object *snapshot.Object) string {
+func stepOf(object *snapshot.Object, state State) string {
+	if state != StateWorking && state != StateDeleting {
+		return ""
+	}
+	if object.Kind == snapshot.PlainHelm {
+		return string(object.Helm.Latest().Status)
+	}
 	if action, running := object.RunningAction(); running {
 		return action.Name
 	}
-	return "pass"
+	return pass
 }
 
 // changeOf names what the object is trying to deploy.
@@ -141,7 +159,7 @@ func (e *episode) allowance() time.Duration {
 		return waitsPerAction * object.Helm.Install.Timeout
 	case e.step == "upgrade":
 		return waitsPerAction * object.Helm.Upgrade.Timeout
-	case e.step == "pass":
+	case e.step == pass:
 		return 0
 	default:
 		return waitsPerAction * object.Timeout
@@ -173,6 +191,8 @@ func (e *episode) due(grace time.Duration) bool {
 	switch {
 	case e.urgent:
 		return true
+	case e.state == StateWaiting && e.counted.Before(e.quietUntil):
+		return false
 	case e.excused && e.state == StateNotReady && e.object.Kustomize != nil:
 		grace = max(grace, e.object.Kustomize.RetryInterval+requeueWait)
 	case e.state == StateWaiting && e.excused:

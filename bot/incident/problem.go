@@ -25,8 +25,9 @@ type problem struct {
 	// evidence is the snapshot to explain. It is nil where the brief says all.
 	evidence *snapshot.Object
 	state    State
-	// retrying is set while a new Helm action runs after a failure.
+	// retrying is set while a new Helm action runs after a failure, and retryAge is how long it has run.
 	retrying bool
+	retryAge time.Duration
 	brief    snapshot.Finding
 	// change tells one failed Helm release from the next.
 	change    string
@@ -118,6 +119,9 @@ func (t *Tracker) problemOf(e *episode) *problem {
 	}
 	if e.object.Helm != nil {
 		p.change, p.retrying = e.failedChange, e.state == StateWorking && e.troubleState != StateWorking
+		if p.retrying && e.step != pass {
+			p.retryAge = e.counted.Sub(e.stepBegan)
+		}
 	}
 	if p.state == StateUnhandled {
 		p.evidence, p.brief = nil, snapshot.Finding{
@@ -221,7 +225,7 @@ func failedHeadline(object *snapshot.Object) string {
 // prospect says what Flux will do next, where that is not plain from the headline.
 func (p *problem) prospect() string {
 	switch {
-	case p.retrying:
+	case p.retryAge > 3*time.Second: // a template error fails each retry at once, and is not worth two edits
 		return "A new attempt is running."
 	case p.evidence == nil || p.evidence.Kind != snapshot.HelmRelease:
 		return ""

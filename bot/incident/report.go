@@ -22,6 +22,8 @@ const (
 	Slow       Class = "slow"       // a deploy far past its baseline
 	Creeping   Class = "creeping"   // a baseline that has doubled
 	Unreadable Class = "unreadable" // a Helm record that is corrupt or too large
+
+	Unreachable Class = "unreachable" // a cluster that does not answer
 )
 
 // Report is a detector's present view of one concern. Reports are level-based: repeating one changes nothing, and a

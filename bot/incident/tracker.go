@@ -173,8 +173,11 @@ func (t *Tracker) advance(roots map[*episode]*episode, now time.Time) map[*episo
 		// A controller whose workers are all on long rollouts has not stopped: the object is in its queue.
 		workers := busy[controller{e.object.Cluster, e.object.Kind}]
 		queued := e.state == StateUnhandled && workers > 0 || (e.state == StateWaiting || e.excused) && workers >= defaultWorkers
-		if !e.blockedSince.IsZero() && e.state == StateWaiting {
-			e.excused = true
+		if e.state == StateWaiting {
+			// What it waits for is there and healthy, so it is only Flux that has not looked again yet.
+			e.excused = !slices.ContainsFunc(t.waitsFor(e, nil), func(ref snapshot.Ref) bool {
+				return t.objects[ref] == nil || t.objects[ref].Suspended
+			})
 		}
 		e.blockedSince = time.Time{}
 		e.running = t.current[e.object.Cluster] && !e.inFirstAttempt(now) && !queued

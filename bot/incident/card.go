@@ -1,0 +1,276 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/internal/stored"
+	"towline/k8s/api"
+)
+
+// LinkMaker gives the configured links for an object that fails for a cause.
+type LinkMaker func(ref snapshot.Ref, cause string) []message.Link
+
+// Card is the first message of an incident's thread. It follows from the stored incident alone.
+func Card(in *api.Incident, links LinkMaker) message.Document {
+	spec, subject := &in.Spec, subjectOf(in)
+	card := message.Document{Title: titleOf(in), Context: []string{subject.Cluster}, Since: spec.Opened.UTC()}
+	if subject.Kind != snapshot.WholeCluster {
+		card.Context = append(card.Context, subject.String())
+	}
+	if len(spec.Concerns) == 0 {
+		return card
+	}
+	lead := spec.Concerns[0]
+	if spec.State != api.Open {
+		return closedCard(card, in)
+	}
+	card.Tone, card.Text, card.Mentions = toneOf(lead), summaryOf(lead), spec.Thread.Mentions
+	card.Sections = append([]message.Section{{Facts: openFacts(in)}}, excerpts(lead)...)
+	card.Buttons = buttons(in)
+	if isSummary(in) {
+		card.Text = "These get no thread each. Reply status to list them all, or why and a name for the cause of one."
+		return card
+	}
+	if lead.CommitURL != "" {
+		card.Links = []message.Link{{Label: "Commit", URL: lead.CommitURL}}
+	}
+	if len(lead.Findings) > 0 {
+		card.Links = append(card.Links, links(subject, lead.Findings[0].Cause)...)
+	}
+	return card
+}
+
+func closedCard(card message.Document, in *api.Incident) message.Document {
+	lead := in.Spec.Concerns[0]
+	card.Tone, card.Text = closingTone(in.Spec.State), in.Spec.Outcome
+	if was := summaryOf(lead); was != "" && !strings.Contains(card.Text, was) {
+		card.Sections = []message.Section{{Facts: []snapshot.Fact{{Label: "Was", Text: was}}}}
+	}
+	// What a slow deploy or a replacement cost is known only at its end, and is the point of the card.
+	if class := Class(lead.Class); class == Slow || class == Creeping || class == Replaced {
+		card.Sections = append([]message.Section{{Facts: concernFacts(lead)}}, excerpts(lead)...)
+		if was := summaryOf(lead); !strings.Contains(card.Text, was) {
+			card.Sections[0].Text = was
+		}
+	}
+	return card
+}
+
+func titleOf(in *api.Incident) string {
+	spec := &in.Spec
+	name, headline := spec.Subject.Name, ""
+	if len(spec.Concerns) > 0 {
+		headline = spec.Concerns[0].Headline
+	}
+	host, onHost := strings.CutPrefix(spec.Share, hostShare)
+	switch {
+	case isSummary(in) && spec.State == api.Open:
+		return fmt.Sprintf("%s: %d open", headline, spec.AlikeCount)
+	case isSummary(in):
+		return headline + ": all closed"
+	case spec.State == api.Deleted:
+		return name + " was deleted"
+	case spec.State == api.Suspended:
+		return name + " is suspended"
+	case spec.State == api.Excluded:
+		return name + " is no longer watched"
+	case spec.State != api.Open:
+		return name + " " + closedHeadline(spec.Concerns)
+	case spec.AlikeCount > 0 && onHost:
+		return fmt.Sprintf("%d sources on %s cannot be fetched", spec.AlikeCount+1, host)
+	case spec.AlikeCount > 0 && concernOf(in, Failing) != nil && concernOf(in, Failing).Failure == CauseUnhandled:
+		return "Flux is not handling changes"
+	default:
+		return name + " " + headline
+	}
+}
+
+func closedHeadline(concerns []api.Concern) string {
+	if len(concerns) == 0 {
+		return "has recovered"
+	}
+	switch Class(concerns[0].Class) {
+	case Slow:
+		return "has finished deploying"
+	case Creeping, Replaced:
+		return concerns[0].Headline
+	case Pending:
+		return "is no longer pending"
+	case Unreachable:
+		return "can be reached again"
+	default:
+		return "has recovered"
+	}
+}
+
+func toneOf(concern api.Concern) message.Tone {
+	switch Class(concern.Class) {
+	case Slow, Creeping, Unreadable:
+		return message.Warning
+	default:
+		return message.Broken
+	}
+}
+
+func closingTone(state api.IncidentState) message.Tone {
+	if state == api.Recovered {
+		return message.Good
+	}
+	return message.Quiet
+}
+
+func concernFacts(concern api.Concern) []snapshot.Fact {
+	var facts factList
+	switch {
+	case concern.Impact == "" && Class(concern.Class) == Failing:
+		facts.add("Impact", "Looking at the workloads…")
+	case concern.Impact != "":
+		facts.add("Impact", cmp.Or(concern.ImpactText, "Unknown."))
+	}
+	for i, finding := range first(concern.Findings, 2) {
+		if i == 0 {
+			facts.add("Next", finding.Advice)
+		} else {
+			facts.add("Also", finding.Summary)
+		}
+	}
+	facts.add("Flux", concern.Prospect)
+	for _, fact := range concern.Facts {
+		facts.add(fact.Label, fact.Text)
+	}
+	return facts
+}
+
+func openFacts(in *api.Incident) []snapshot.Fact {
+	spec, subject := &in.Spec, subjectOf(in)
+	facts := factList(concernFacts(spec.Concerns[0]))
+	for _, other := range openConcerns(in)[1:] {
+		facts.add("Also", "It "+other.Headline+". "+summaryOf(other))
+	}
+	if !isSummary(in) {
+		facts.add("Likewise", counted(names(subject, spec.Alike), spec.AlikeCount))
+	}
+	facts.add("Blocks", counted(names(subject, spec.Blocks), spec.BlockCount))
+	facts.add("Owner", spec.Owner)
+	if spec.SnoozedUntil != nil {
+		facts.add("Snoozed", "Until "+spec.SnoozedUntil.UTC().Format("2 Jan 15:04 MST"))
+	}
+	return facts
+}
+
+type factList []snapshot.Fact
+
+func (f *factList) add(label, text string) {
+	if text != "" {
+		*f = append(*f, snapshot.Fact{Label: label, Text: text})
+	}
+}
+
+// excerpts are the concern's preformatted parts, or else the controller's own words.
+func excerpts(concern api.Concern) []message.Section {
+	var sections []message.Section
+	for _, excerpt := range concern.Excerpts {
+		sections = append(sections, message.Section{Heading: excerpt.Label, Code: excerpt.Text})
+	}
+	if len(sections) == 0 && len(concern.Findings) > 0 && len(concern.Findings[0].Evidence) > 0 {
+		return []message.Section{{Heading: "Evidence", Code: message.Shorten(strings.Join(first(concern.Findings[0].Evidence, 2), "\n"), 600)}}
+	}
+	return sections
+}
+
+// names gives each object as briefly as is clear beside the subject.
+func names(subject snapshot.Ref, refs []api.ObjectRef) []string {
+	var list []string
+	for _, ref := range refs {
+		name := ref.Name
+		if ref.Namespace != subject.Namespace {
+			name = stored.Ref(ref).Path()
+		}
+		if ref.Cluster != subject.Cluster {
+			name += " in " + ref.Cluster
+		} else if name == subject.Name {
+			name = ref.Kind + " " + name
+		}
+		list = append(list, name)
+	}
+	return list
+}
+
+// counted lists the first names of a total that may include some which are not to be named.
+func counted(names []string, total int) string {
+	names = first(names, 10)
+	switch rest := total - len(names); {
+	case rest <= 0:
+		return strings.Join(names, ", ")
+	case len(names) == 0:
+		return message.Count(rest, "object") + " in other channels"
+	default:
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), rest)
+	}
+}
+
+var buttonLabels = map[string]string{
+	"reset": "Reset", "reconcile": "Reconcile", "why": "Why", "diff": "Diff", "show-health-expr": "Health", "logs": "Logs",
+	"history": "History", "accept": "Accept as usual", "ack": "I'm on it", "snooze 2h": "Snooze 2h",
+}
+
+func button(command string, subject snapshot.Ref) message.Button {
+	return message.Button{Label: buttonLabels[command], Command: command + " " + subject.Target() + " --cluster " + subject.Cluster}
+}
+
+// buttons puts Reset first, and highlights it, only where it can help.
+func buttons(in *api.Incident) []message.Button {
+	subject, lead := subjectOf(in), in.Spec.Concerns[0]
+	if subject.Kind == snapshot.WholeCluster {
+		return []message.Button{{Label: "Status", Command: "status --cluster " + subject.Cluster}}
+	}
+	retry := "reconcile"
+	if subject.Kind == snapshot.HelmRelease {
+		retry = "reset"
+	}
+	helps := len(lead.Findings) > 0 && lead.Findings[0].ResetHelps && lead.Impact != "" && subject.Kind.IsFlux()
+	var commands []string
+	switch class := Class(lead.Class); {
+	case class == Slow || class == Creeping:
+		commands = []string{"history", "why", "accept"}
+	case class == Crashing:
+		commands = []string{"why", "logs", "diff"}
+	case !subject.Kind.IsRelease():
+		commands = []string{"why"}
+	case subject.Kind == snapshot.PlainHelm:
+		commands = []string{"why", "diff"}
+	default:
+		commands = []string{"why", "diff", "show-health-expr"}
+	}
+	if Class(lead.Class) == Failing && subject.Kind.IsFlux() {
+		if helps {
+			commands = slices.Insert(commands, 0, retry)
+		} else {
+			commands = append(commands, retry)
+		}
+	}
+	var list []message.Button
+	for _, command := range append(commands, "snooze 2h") {
+		list = append(list, button(command, subject))
+	}
+	list[0].Primary = helps && commands[0] == retry
+	return list
+}
+
+// ReplyDocument is one of an incident's replies as a message.
+func ReplyDocument(in *api.Incident, reply api.Reply) message.Document {
+	document := message.Document{Tone: message.Tone(reply.Tone), Text: strings.TrimSpace(reply.Text), Mentions: reply.Mentions}
+	if reply.Code != "" {
+		document.Sections = []message.Section{{Code: reply.Code}}
+	}
+	if subject := subjectOf(in); buttonLabels[reply.Offer] != "" && subject.Kind != snapshot.WholeCluster {
+		document.Buttons = []message.Button{button(reply.Offer, subject)}
+		document.Buttons[0].Primary = true
+	}
+	return document
+}

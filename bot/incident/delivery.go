@@ -1,0 +1,59 @@
+package incident
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"towline/internal/message"
+	"towline/k8s/api"
+)
+
+// Undelivered counts the posts that an incident still has to make.
+func Undelivered(in *api.Incident) int {
+	thread := in.Spec.Thread
+	if thread.Key != "" && thread.Card == "" {
+		return len(thread.Outbox) + 1
+	}
+	return len(thread.Outbox)
+}
+
+// Posted notes that the message with that key is in Slack.
+func (l *Ledger) Posted(name, key string, at message.Posted) {
+	in := l.all[name]
+	if in == nil {
+		return
+	}
+	thread := &in.Spec.Thread
+	if thread.Key == key {
+		thread.Channel, thread.Card = at.Channel, at.ID
+	}
+	thread.Outbox = slices.DeleteFunc(thread.Outbox, func(reply api.Reply) bool { return reply.Key == key })
+	l.changed[name] = true
+}
+
+// Shown notes that the card with that key now shows an earlier copy of its incident.
+func (l *Ledger) Shown(copied *api.Incident, links LinkMaker) {
+	in := l.all[copied.Name]
+	if in != nil && in.Spec.Thread.Stale && in.Spec.Thread.Key == copied.Spec.Thread.Key && reflect.DeepEqual(Card(in, links), Card(copied, links)) {
+		in.Spec.Thread.Stale = false
+		l.changed[in.Name] = true
+	}
+}
+
+// Lost notes that the card with that key was deleted, or that its channel cannot be used. A new card goes to the
+// channel given. An incident that is over and was announced is not worth one.
+func (l *Ledger) Lost(name, key, channel string, now time.Time) {
+	in := l.all[name]
+	if in == nil || in.Spec.Thread.Key != key {
+		return
+	}
+	thread := &in.Spec.Thread
+	thread.Outbox = nil
+	if in.Spec.State != api.Open && thread.Card != "" {
+		*thread = api.Thread{Route: thread.Route, Sequence: thread.Sequence}
+		l.changed[name] = true
+		return
+	}
+	l.startThread(in, channel, thread.Mentions, now)
+}

@@ -1,0 +1,271 @@
+package incident
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/internal/stored"
+	"towline/k8s/api"
+)
+
+// sameMoment is how soon after a failure its stall is the same event: Flux writes the two one after the other.
+const sameMoment = 5 * time.Second
+
+// story is the problems that one thread tells. Its lead is the incident's subject.
+type story struct {
+	incident *api.Incident
+	lead     *problem
+	alike    []*problem
+}
+
+type shareKey struct{ channel, share string }
+
+// closeDeparted closes the incidents whose subject was deleted, suspended or excluded.
+func (l *Ledger) closeDeparted(now time.Time) {
+	t := l.tracker
+	for subject, in := range l.open {
+		if subject.Kind == snapshot.WholeCluster || !t.current[subject.Cluster] {
+			continue
+		}
+		var state api.IncidentState
+		var outcome string
+		switch object := t.objects[subject]; {
+		case object == nil || t.deleted[subject]:
+			state, outcome = api.Deleted, subject.Name+" was deleted."
+		case Assess(object) == StateSuspended:
+			state, outcome = api.Suspended, suspension(object)
+		case !t.Includes(object):
+			state, outcome = api.Excluded, subject.Name+" is now excluded from alerts, and may still be broken."
+		default:
+			continue
+		}
+		if !l.handOver(in) {
+			l.close(in, state, outcome, now)
+		}
+	}
+	clear(t.deleted)
+}
+
+func suspension(object *snapshot.Object) string {
+	by := ""
+	if who := object.Annotations[snapshot.SuspendedByAnnotation]; who != "" {
+		by = " by " + message.Shorten(who, 80)
+	}
+	return fmt.Sprintf("%s was suspended%s. It is not mended, and gets no changes until it is resumed.", object.Name, by)
+}
+
+// handOver passes a shared thread to another of its objects that is still failing.
+func (l *Ledger) handOver(in *api.Incident) bool {
+	if len(openConcerns(in)) != 1 || !hasOpen(in, Failing) {
+		return false
+	}
+	for i, alike := range in.Spec.Alike {
+		heir := stored.Ref(alike)
+		if unknown := !l.tracker.current[heir.Cluster]; l.open[heir] == nil && (unknown || l.tracker.troubled(heir) && l.reportsOn(heir)) {
+			delete(l.open, subjectOf(in))
+			in.Spec.Subject, l.open[heir] = alike, in
+			in.Spec.Alike, in.Spec.AlikeCount = slices.Delete(slices.Clone(in.Spec.Alike), i, i+1), in.Spec.AlikeCount-1
+			// The heir fails in its own words, which are not news.
+			concernOf(in, Failing).Failure = ""
+			l.touch(in)
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Ledger) applyProblems(problems []*problem, now time.Time) {
+	l.problems = make(map[snapshot.Ref]*problem, len(problems))
+	for _, p := range problems {
+		l.problems[p.subject.Ref] = p
+	}
+	for _, in := range l.openInOrder(l.hasRecovered) {
+		if !l.handOver(in) {
+			l.end(in, Failing, l.recovery(in, now), now)
+		}
+	}
+	for _, s := range l.stories(problems, now) {
+		l.tell(s, now)
+	}
+}
+
+func (l *Ledger) hasRecovered(in *api.Incident) bool {
+	subject := subjectOf(in)
+	return hasOpen(in, Failing) && l.tracker.current[subject.Cluster] && !l.tracker.troubled(subject)
+}
+
+func (l *Ledger) recovery(in *api.Incident, now time.Time) string {
+	subject := subjectOf(in)
+	text := fmt.Sprintf("%s is ready after %s.", subject.Name, message.Duration(now.Sub(concernOf(in, Failing).Opened.Time)))
+	if in.Spec.AlikeCount > 0 {
+		text = "All of them are ready again."
+	}
+	if subject.Kind == snapshot.PlainHelm {
+		text = fmt.Sprintf("Revision %d of %s is deployed.", l.tracker.objects[subject].Helm.Latest().Number, subject.Name)
+	}
+	waiting := slices.DeleteFunc(slices.Clone(in.Spec.Blocks), func(ref api.ObjectRef) bool { return !l.tracker.troubled(stored.Ref(ref)) })
+	if len(waiting) > 0 {
+		text += fmt.Sprintf(" %s can now catch up.", message.List(names(subject, waiting), 5))
+	}
+	return text
+}
+
+// stories gives each problem its thread: the subject's own, one that it shares, or a new one.
+func (l *Ledger) stories(problems []*problem, now time.Time) []*story {
+	var stories []*story
+	shared := map[shareKey]*story{}
+	begin := func(in *api.Incident, p *problem) {
+		s := &story{incident: in, lead: p}
+		if stories = append(stories, s); shared[shareKey{p.channel, p.share}] == nil {
+			shared[shareKey{p.channel, p.share}] = s
+		}
+	}
+	var homeless []*problem
+	for _, p := range problems {
+		if in := l.open[p.subject.Ref]; in != nil {
+			begin(in, p)
+		} else {
+			homeless = append(homeless, p)
+		}
+	}
+	// A thread whose subject is not due at this moment, as in a cluster that is away, keeps its other objects.
+	resting := map[api.ObjectRef]bool{}
+	for subject, in := range l.open {
+		if l.problems[subject] == nil {
+			for _, alike := range in.Spec.Alike {
+				resting[alike] = resting[alike] || hasOpen(in, Failing)
+			}
+		}
+	}
+	for _, p := range homeless {
+		switch s := shared[shareKey{p.channel, p.share}]; {
+		case resting[stored.FromRef(p.subject.Ref)]:
+		case s != nil && !l.snoozedAlone(s.lead, p, now):
+			s.alike = append(s.alike, p)
+		default:
+			begin(nil, p)
+		}
+	}
+	return stories
+}
+
+// snoozedAlone keeps a snooze on one object from hiding another that begins to fail in the same way elsewhere.
+func (l *Ledger) snoozedAlone(lead, other *problem, now time.Time) bool {
+	return lead.subject.Cluster != other.subject.Cluster &&
+		l.snoozedUntil(lead.subject.Ref, now) != nil && l.snoozedUntil(other.subject.Ref, now) == nil
+}
+
+func (l *Ledger) tell(s *story, now time.Time) {
+	p, in := s.lead, s.incident
+	opening := !hasOpen(in, Failing)
+	concern := api.Concern{Class: string(Failing), Opened: stamp(now)}
+	if opening {
+		in = l.openFailure(p, now)
+	} else {
+		concern = *concernOf(in, Failing)
+	}
+	before := concern
+	concern.Headline, concern.Prospect, concern.Failure = p.headline(), p.prospect(), p.brief.Cause
+	if p.change != "" {
+		concern.Change = message.Shorten(p.change, 200)
+	}
+	if before.Failure != concern.Failure || p.evidence == nil {
+		concern = explained(concern, snapshot.Explanation{Findings: []snapshot.Finding{p.brief}, ImpactText: p.plainImpact()})
+		if p.evidence != nil {
+			concern.Impact = ""
+		}
+	}
+	l.setConcern(in, concern)
+	l.tellNews(in, p, before, now)
+	l.setCompany(in, s, now)
+}
+
+// plainImpact is the impact of a problem that has no evidence to gather.
+func (p *problem) plainImpact() string {
+	if p.evidence != nil {
+		return ""
+	}
+	return "What was running goes on running, but changes do not reach it."
+}
+
+func (l *Ledger) openFailure(p *problem, now time.Time) *api.Incident {
+	subject := p.subject.Ref
+	in, lead := l.open[subject], subject.Name+" "+p.headline()+"."
+	if in == nil {
+		in = l.reopen(l.rules.ReopenWithin, now, func(closed *api.Incident) bool {
+			before := concernOf(closed, Failing)
+			return before != nil && before.Failure == p.brief.Cause &&
+				(subjectOf(closed) == subject || closed.Spec.Share == p.share && closed.Spec.Thread.Route == p.channel)
+		}, subject)
+		lead = "Again: " + lead
+	}
+	if in == nil {
+		return l.create(subject, now)
+	}
+	in.Spec.Thread.Told = slices.DeleteFunc(in.Spec.Thread.Told, func(key string) bool { return strings.HasPrefix(key, string(Failing)) })
+	l.reply(in, api.Reply{Tone: string(message.Broken), Text: lead + " " + p.brief.Summary, Mentions: in.Spec.Thread.Mentions}, now)
+	return in
+}
+
+// tellNews replies when a new change fails too, when the failure is of another kind, and when Flux gives up.
+func (l *Ledger) tellNews(in *api.Incident, p *problem, before api.Concern, now time.Time) {
+	concern := concernOf(in, Failing)
+	established := before.Failure != "" && now.Sub(before.Opened.Time) > sameMoment
+	told := false
+	if l.isNews(in, fmt.Sprint(Failing, " ", concern.Failure, " ", concern.Change)) && established {
+		lead := "It now fails in another way."
+		if before.Change != concern.Change && before.Change != "" {
+			lead = "The new change failed too."
+		}
+		if told = before.Failure != concern.Failure || before.Change != concern.Change; told {
+			l.reply(in, api.Reply{Tone: string(message.Broken), Text: lead + " " + p.brief.Summary}, now)
+		}
+	}
+	if p.state == StateStalled && l.isNews(in, fmt.Sprint(Failing, " stalled")) && established && !told {
+		l.reply(in, api.Reply{Tone: string(message.Broken), Text: p.gaveUp()}, now)
+	}
+	if told && in.Spec.Thread.Summary != "" {
+		// Someone is at work on a failure that a summary held, so it is placed anew.
+		in.Spec.Thread = api.Thread{Told: in.Spec.Thread.Told, Sequence: in.Spec.Thread.Sequence}
+	}
+}
+
+// setCompany notes what fails with the subject and what waits for it.
+func (l *Ledger) setCompany(in *api.Incident, s *story, now time.Time) {
+	spec := &in.Spec
+	blocks, elsewhere := slices.Clone(s.lead.blocks), s.lead.blocksElsewhere
+	var alike []snapshot.Ref
+	for _, p := range s.alike {
+		alike, blocks, elsewhere = append(alike, p.subject.Ref), append(blocks, p.blocks...), elsewhere+p.blocksElsewhere
+		if p.subject.Cluster != spec.Subject.Cluster && l.isNews(in, fmt.Sprint(Failing, " in ", p.subject.Cluster)) &&
+			now.Sub(spec.Opened.Time) > sameMoment {
+			l.reply(in, api.Reply{Tone: string(message.Broken), Text: "The same is now happening in " + p.subject.Cluster + "."}, now)
+		}
+	}
+	for _, earlier := range spec.Alike {
+		if !l.tracker.current[earlier.Cluster] {
+			alike = append(alike, stored.Ref(earlier))
+		}
+	}
+	listedAlike, listedBlocks := listed(alike), listed(blocks)
+	if spec.Share == s.lead.share && spec.AlikeCount == len(alike) && spec.BlockCount == len(blocks)+elsewhere &&
+		slices.Equal(spec.Alike, listedAlike) && slices.Equal(spec.Blocks, listedBlocks) {
+		return
+	}
+	spec.Share, spec.Alike, spec.AlikeCount = s.lead.share, listedAlike, len(alike)
+	spec.Blocks, spec.BlockCount = listedBlocks, len(blocks)+elsewhere
+	l.touch(in)
+}
+
+func listed(refs []snapshot.Ref) []api.ObjectRef {
+	slices.SortFunc(refs, snapshot.CompareRefs)
+	var list []api.ObjectRef
+	for _, ref := range first(refs, mostListed) {
+		list = append(list, stored.FromRef(ref))
+	}
+	return list
+}

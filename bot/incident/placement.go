@@ -1,0 +1,157 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+)
+
+const (
+	// A channel gets at most stormCards new threads in stormWindow. The rest go to a summary.
+	stormCards  = 5
+	stormWindow = 2 * time.Minute
+	// fewInherited is how many failures from before the start still get a thread each.
+	fewInherited = 3
+	// impactWait is how long a card waits for the impact that its route depends on.
+	impactWait = 15 * time.Second
+
+	inheritedSummary = "summary of earlier failures in "
+	stormSummary     = "summary of a storm in "
+)
+
+// place gives a thread, or a line in a summary, to each incident that has neither.
+func (l *Ledger) place(view outlook, now time.Time) {
+	for _, in := range l.openInOrder(func(in *api.Incident) bool {
+		thread := in.Spec.Thread
+		return in.Spec.SnoozedUntil == nil && thread.Key == "" && !l.isOpen(thread.Summary)
+	}) {
+		if l.rules.RoutesByImpact && in.Spec.Concerns[0].Impact == "" && now.Sub(in.Spec.Opened.Time) < impactWait {
+			continue
+		}
+		l.placeOne(in, view, now)
+	}
+}
+
+func (l *Ledger) isOpen(name string) bool {
+	in := l.all[name]
+	return in != nil && in.Spec.State == api.Open
+}
+
+func (l *Ledger) placeOne(in *api.Incident, view outlook, now time.Time) {
+	subject := subjectOf(in)
+	object := cmp.Or(l.tracker.Object(subject), &snapshot.Object{Ref: subject})
+	channel, mentions := l.rules.Route(object, snapshot.Impact(cmp.Or(in.Spec.Concerns[0].Impact, string(snapshot.ImpactUnknown))))
+	recent := slices.DeleteFunc(l.cards[channel], func(at time.Time) bool { return now.Sub(at) >= stormWindow })
+	l.cards[channel] = append(recent[max(len(recent)-stormCards, 0):], now)
+
+	p := l.problems[subject]
+	inherited := p != nil && p.inherited && l.isNews(in, "inherited")
+	var summary snapshot.Ref
+	switch earlier := summaryRef(inheritedSummary, subject.Cluster, channel); {
+	case inherited && (view.inherited[p.channel] > fewInherited || l.open[earlier] != nil):
+		summary = earlier
+		l.cards[channel] = l.cards[channel][:len(l.cards[channel])-1]
+	case len(recent) >= stormCards && subject.Kind != snapshot.WholeCluster:
+		summary = l.stormIn(subject.Cluster, channel, now)
+	default:
+		l.startThread(in, channel, mentions, now)
+		return
+	}
+	holder := l.open[summary]
+	if holder == nil {
+		holder = l.create(summary, now)
+		l.startThread(holder, channel, mentions, now)
+	}
+	in.Spec.Thread.Route, in.Spec.Thread.Summary = channel, holder.Name
+	l.touch(in)
+}
+
+// stormIn names the summary of the storm that is under way. One from an earlier storm has scrolled out of sight.
+func (l *Ledger) stormIn(cluster, channel string, now time.Time) snapshot.Ref {
+	const longestStorm = 30 * time.Minute
+	for subject, in := range l.open {
+		if subject.Kind == snapshot.WholeCluster && subject.Cluster == cluster && strings.HasPrefix(subject.Name, stormSummary+channel+" at ") &&
+			now.Sub(in.Spec.Opened.Time) < longestStorm {
+			return subject
+		}
+	}
+	return summaryRef(stormSummary, cluster, channel+" at "+now.UTC().Format(time.RFC3339))
+}
+
+func summaryRef(sort, cluster, channel string) snapshot.Ref {
+	return snapshot.Ref{Cluster: cluster, Kind: snapshot.WholeCluster, Name: sort + channel}
+}
+
+func isSummary(in *api.Incident) bool {
+	return snapshot.Kind(in.Spec.Subject.Kind) == snapshot.WholeCluster && strings.HasPrefix(in.Spec.Subject.Name, "summary ")
+}
+
+func (l *Ledger) startThread(in *api.Incident, channel string, mentions []string, now time.Time) {
+	thread := &in.Spec.Thread
+	thread.Route, thread.Summary, thread.Mentions = channel, "", first(mentions, mostMentions)
+	thread.Key, thread.Queued, thread.Channel, thread.Card = nextKey(in), new(stamp(now)), "", ""
+	l.touch(in)
+}
+
+// summarise brings each summary up to date with the incidents that it holds.
+func (l *Ledger) summarise(now time.Time) {
+	held := map[string][]*api.Incident{}
+	for _, in := range l.open {
+		if name := in.Spec.Thread.Summary; name != "" {
+			held[name] = append(held[name], in)
+		}
+	}
+	for _, summary := range l.openInOrder(isSummary) {
+		members := held[summary.Name]
+		if len(members) == 0 {
+			l.close(summary, api.Recovered, "Nothing in this summary is left open.", now)
+			continue
+		}
+		var subjects []snapshot.Ref
+		for _, in := range members {
+			subjects = append(subjects, subjectOf(in))
+		}
+		if list := listed(subjects); summary.Spec.AlikeCount != len(members) || !slices.Equal(list, summary.Spec.Alike) {
+			summary.Spec.Alike, summary.Spec.AlikeCount = list, len(members)
+			l.touch(summary)
+		}
+		l.setConcern(summary, summaryConcern(summary, members))
+	}
+}
+
+// summaryConcern counts the members by cause, commonest first.
+func summaryConcern(summary *api.Incident, members []*api.Incident) api.Concern {
+	byCause := map[string][]snapshot.Ref{}
+	var causes []string
+	for _, in := range members {
+		lead := in.Spec.Concerns[0]
+		cause := lead.Class
+		if len(lead.Findings) > 0 {
+			cause = lead.Findings[0].Cause
+		}
+		if byCause[cause] == nil {
+			causes = append(causes, cause)
+		}
+		byCause[cause] = append(byCause[cause], subjectOf(in))
+	}
+	slices.SortFunc(causes, func(a, b string) int { return cmp.Or(len(byCause[b])-len(byCause[a]), cmp.Compare(a, b)) })
+	concern := api.Concern{Class: "summary", Opened: summary.Spec.Opened, Headline: "Many things are failing at once"}
+	if strings.HasPrefix(summary.Spec.Subject.Name, inheritedSummary) {
+		concern.Headline = "Failures from before Towline started"
+	}
+	for _, cause := range first(causes, 8) {
+		slices.SortFunc(byCause[cause], snapshot.CompareRefs)
+		var paths []string
+		for _, ref := range byCause[cause] {
+			paths = append(paths, ref.Path())
+		}
+		concern.Facts = append(concern.Facts, api.Labelled{Label: fmt.Sprintf("%s (%d)", cause, len(paths)), Text: message.List(paths, 8)})
+	}
+	return concern
+}
