@@ -116,6 +116,22 @@ func (c *Collection[T, P]) Save(ctx context.Context, object P) error {
 	return c.Update(ctx, object)
 }
 
+// Overwrite is Save for an object that has one writer: it wins over an edit or a deletion by anyone else.
+func (c *Collection[T, P]) Overwrite(ctx context.Context, object P) error {
+	object.SetUID("")
+	err := c.Save(ctx, object)
+	if !errors.Is(err, ErrExists) && !errors.Is(err, ErrConflict) && !errors.Is(err, snapshot.ErrNotFound) {
+		return err
+	}
+	object.SetResourceVersion("")
+	if body, err := c.send(ctx, c.client.Get().AbsPath(c.Path(), object.GetName())); err == nil {
+		if err := takeVersion(object, body); err != nil {
+			return err
+		}
+	}
+	return c.Save(ctx, object)
+}
+
 // Delete removes an object, if it is there.
 func (c *Collection[T, P]) Delete(ctx context.Context, name string) error {
 	if _, err := c.send(ctx, c.client.Delete().AbsPath(c.Path(), name)); !errors.Is(err, snapshot.ErrNotFound) {
@@ -137,6 +153,10 @@ func (c *Collection[T, P]) write(ctx context.Context, request *rest.Request, obj
 	if err != nil {
 		return err
 	}
+	return takeVersion(object, body)
+}
+
+func takeVersion(object metav1.Object, body []byte) error {
 	var written metav1.PartialObjectMetadata
 	if err := json.Unmarshal(body, &written); err != nil {
 		return err

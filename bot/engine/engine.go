@@ -1,0 +1,226 @@
+// Package engine runs the decisions: it feeds them what the watches see, lends them I/O, and delivers what they want
+// said. Every message is stored before it is sent, and looked for in Slack before it is sent again, so a crash at any
+// moment loses nothing and repeats nothing that can be found.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"towline/bot/incident"
+	"towline/internal/message"
+	"towline/internal/metrics"
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+)
+
+// Keeper stores incidents.
+type Keeper interface {
+	Overwrite(ctx context.Context, in *api.Incident) error
+	Delete(ctx context.Context, name string) error
+}
+
+// Options are an engine's parts.
+type Options struct {
+	// Clusters are the names of the clusters. The first is the home cluster.
+	Clusters []string
+	Rules    incident.Rules
+	Links    incident.LinkMaker
+	// Explain gathers the evidence behind a failure.
+	Explain func(context.Context, *snapshot.Object) snapshot.Explanation
+	// Examiners see the objects that Towline reports on. Chores see the excluded ones too.
+	Examiners, Chores []incident.Examiner
+	Observers         []incident.Observer
+
+	// Stored are the incidents from before. Keeper is nil where nothing is stored.
+	Stored []api.Incident
+	Keeper Keeper
+	Sender message.Sender
+	// DefaultChannel takes the threads whose own channel cannot be used.
+	DefaultChannel string
+
+	Clock   clock.WithTicker
+	Log     *slog.Logger
+	Metrics *metrics.Metrics
+}
+
+// Engine is the loop between the watches and a front end.
+type Engine struct {
+	Options
+	wake chan struct{}
+
+	// inbox has its own lock, so that a watch never waits for a decision.
+	inboxMutex sync.Mutex
+	inbox      []func()
+
+	// mutex guards all below.
+	mutex    sync.Mutex
+	tracker  *incident.Tracker
+	ledger   *incident.Ledger
+	reports  []incident.Report
+	clusters map[string]*clusterState
+	courier  *courier
+}
+
+// New makes an engine, which can be fed at once but decides nothing until it runs.
+func New(options Options) *Engine {
+	e := &Engine{Options: options, wake: make(chan struct{}, 1), clusters: map[string]*clusterState{}}
+	e.tracker = incident.NewTracker(options.Rules)
+	e.courier = newCourier(e)
+	e.ledger = incident.NewLedger(e.tracker, options.Stored)
+	e.Stored = nil
+	for _, name := range options.Clusters {
+		e.clusters[name] = e.newClusterState(name)
+	}
+	return e
+}
+
+// Run works until ctx ends.
+func (e *Engine) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { e.courier.run(ctx) })
+	// Each cluster has workers of its own, so that one which hangs delays no other.
+	for _, c := range e.clusters {
+		running.Go(func() { c.examinations.run(ctx, 4) })
+		running.Go(func() { c.explanations.run(ctx, 4) })
+	}
+	ticker := e.Clock.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		began := time.Now()
+		e.locked(e.step)
+		// A step's cost grows with what is failing. Resting as long keeps half a core free, and merges a storm's events.
+		time.Sleep(min(time.Since(began), 100*time.Millisecond))
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C():
+		case <-e.wake:
+		}
+	}
+}
+
+func (e *Engine) locked(do func()) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	do()
+}
+
+// post has the next step begin with do.
+func (e *Engine) post(do func()) {
+	e.inboxMutex.Lock()
+	e.inbox = append(e.inbox, do)
+	e.inboxMutex.Unlock()
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Changed takes in what a watch saw.
+func (e *Engine) Changed(change snapshot.Change) {
+	now := e.Clock.Now()
+	e.post(func() {
+		e.tracker.Observe(change, now)
+		if !change.Ref.Kind.IsWorkload() {
+			e.clusters[change.Ref.Cluster].changed(change)
+			return
+		}
+		for _, observer := range e.Observers {
+			e.reports = append(e.reports, observer.Observe(change, now)...)
+		}
+		if owner := change.Object.Owner; e.tracker.Started(owner.Cluster) && e.tracker.Object(owner) != nil {
+			e.clusters[owner.Cluster].examinations.add(owner)
+		}
+	})
+}
+
+// SetSilences replaces the snoozes and acknowledgements.
+func (e *Engine) SetSilences(silences []api.Silence) {
+	e.post(func() { e.ledger.SetSilences(silences) })
+}
+
+// Reexamine shows an object to the examiners again, because something that they keep has changed.
+func (e *Engine) Reexamine(ref snapshot.Ref) {
+	e.post(func() {
+		if e.tracker.Started(ref.Cluster) {
+			e.clusters[ref.Cluster].examinations.add(ref)
+		}
+	})
+}
+
+func (e *Engine) step() {
+	e.inboxMutex.Lock()
+	inbox := e.inbox
+	e.inbox = nil
+	e.inboxMutex.Unlock()
+	for _, do := range inbox {
+		do()
+	}
+	now := e.Clock.Now()
+	for _, observer := range e.Observers {
+		e.reports = append(e.reports, observer.Tick(now)...)
+	}
+	for _, name := range e.Clusters[1:] {
+		e.reports = append(e.reports, e.clusters[name].reachability(now)...)
+	}
+	e.ledger.Step(e.reports, now)
+	e.reports = nil
+	e.courier.collect()
+	for _, inquiry := range e.ledger.Inquiries(now) {
+		e.clusters[inquiry.Subject.Cluster].consider(inquiry, now)
+	}
+	for _, c := range e.clusters {
+		c.tick(now)
+	}
+}
+
+// Progress says how far the engine has got with all that it has been fed.
+type Progress struct{ Decided, Delivered bool }
+
+// CatchUp takes a step at the clock's present time, and says whether any work is left.
+func (e *Engine) CatchUp() Progress {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.step()
+	progress := Progress{Decided: true, Delivered: e.courier.idle()}
+	for _, c := range e.clusters {
+		progress.Decided = progress.Decided && c.examinations.idle() && c.explanations.idle()
+	}
+	return progress
+}
+
+// Tidy removes old incidents, and names the silences that have served their purpose.
+func (e *Engine) Tidy() (spentSilences []string) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	now := e.Clock.Now()
+	e.ledger.Collect(now)
+	e.courier.collect()
+	e.measure()
+	return e.ledger.SpentSilences(now)
+}
+
+// Incidents returns a copy of every incident.
+func (e *Engine) Incidents(context.Context) ([]api.Incident, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	var incidents []api.Incident
+	e.ledger.Each(func(in *api.Incident) { incidents = append(incidents, *in.DeepCopy()) })
+	return incidents, nil
+}
+
+// HasThread reports whether a thread is an incident's.
+func (e *Engine) HasThread(place message.Place) (found bool) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.ledger.Each(func(in *api.Incident) {
+		found = found || in.Spec.Thread.Card == place.Thread && in.Spec.Thread.Channel == place.Channel
+	})
+	return found && place.Thread != ""
+}

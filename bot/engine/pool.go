@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+)
+
+// pool works on keys, each by one worker at a time, and tries a failed one again later. A key that is added while it
+// waits is done once.
+type pool[K comparable] struct {
+	queue workqueue.TypedRateLimitingInterface[K]
+	work  func(context.Context, K) error
+
+	mutex sync.Mutex
+	// unfinished counts the additions of each key that is not done yet. The queue cannot say when all work is done.
+	unfinished map[K]int
+}
+
+func newPool[K comparable](work func(context.Context, K) error) *pool[K] {
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[K](200*time.Millisecond, 15*time.Second)
+	return &pool[K]{queue: workqueue.NewTypedRateLimitingQueue(backoff), work: work, unfinished: map[K]int{}}
+}
+
+func (p *pool[K]) add(key K) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.unfinished[key]++
+	// New work does not cut a backoff short, or a busy incident would hammer a service that is down.
+	if p.queue.NumRequeues(key) == 0 {
+		p.queue.Add(key)
+	}
+}
+
+func (p *pool[K]) idle() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return len(p.unfinished) == 0
+}
+
+func (p *pool[K]) run(ctx context.Context, workers int) {
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() {
+			for p.next(ctx) {
+			}
+		})
+	}
+	<-ctx.Done()
+	p.queue.ShutDown()
+	running.Wait()
+}
+
+func (p *pool[K]) next(ctx context.Context) bool {
+	key, stopped := p.queue.Get()
+	if stopped || ctx.Err() != nil {
+		return false
+	}
+	defer p.queue.Done(key)
+	p.mutex.Lock()
+	additions := p.unfinished[key]
+	p.mutex.Unlock()
+
+	err := p.work(ctx, key)
+
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if err != nil {
+		p.queue.AddRateLimited(key)
+		return true
+	}
+	p.queue.Forget(key)
+	if p.unfinished[key] == additions {
+		delete(p.unfinished, key)
+	} else {
+		p.queue.Add(key)
+	}
+	return true
+}
