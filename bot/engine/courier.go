@@ -17,8 +17,8 @@ type parcel struct {
 	resourceVersion string
 	// saved is the incident as it is stored, and is all that may be sent. It is nil when nothing in it waits.
 	saved *api.Incident
-	// unsure is set while the next post may be in Slack already: after a restart, or an unclear answer.
-	unsure bool
+	// doubts counts the reasons to think that the next post is in Slack already: a restart, and each unclear answer.
+	doubts int
 	// sent is the key of the last post, which saved may not know of yet.
 	sent string
 	// shown is what the card says, where that is known.
@@ -38,7 +38,7 @@ func newCourier(e *Engine) *courier {
 	c.saves, c.posts, c.edits = newPool(c.save), newPool(c.post), newPool(c.edit)
 	for i := range e.Stored {
 		in := e.Stored[i].DeepCopy()
-		c.parcels[in.Name] = &parcel{unsure: incident.Undelivered(in) > 0}
+		c.parcels[in.Name] = &parcel{doubts: min(incident.Undelivered(in), 1)}
 		c.stored(in)
 	}
 	return c
@@ -155,14 +155,14 @@ func (c *courier) post(ctx context.Context, name string) error {
 	if !waiting || next.key == p.sent {
 		return nil
 	}
-	at, found, err := c.send(ctx, next, p.unsure)
+	at, found, err := c.send(ctx, next, p.doubts)
 	isCard := next.place.Thread == ""
 	if err != nil {
-		c.update(name, func(p *parcel) { p.unsure = true })
+		c.update(name, func(p *parcel) { p.doubts++ })
 		return c.failed(ctx, p.saved, next.key, err)
 	}
 	c.update(name, func(live *parcel) {
-		live.unsure, live.sent = false, next.key
+		live.doubts, live.sent = 0, next.key
 		e.ledger.Posted(name, next.key, at)
 		// A card that was found may be from any earlier state.
 		if isCard {
@@ -176,11 +176,13 @@ func (c *courier) post(ctx context.Context, name string) error {
 	return nil
 }
 
-func (c *courier) send(ctx context.Context, next posting, unsure bool) (at message.Posted, found bool, err error) {
+// send looks before it posts again. Where only looking fails, time after time, a duplicate is better than silence.
+func (c *courier) send(ctx context.Context, next posting, doubts int) (at message.Posted, found bool, err error) {
+	const clockSkew, blindEvery = 5 * time.Minute, 10
 	e := c.engine
-	if unsure {
-		const clockSkew = 5 * time.Minute
-		if at, found, err = e.Sender.Find(ctx, next.place, next.key, e.Clock.Since(next.queued)+clockSkew); err != nil || found {
+	if doubts > 0 {
+		at, found, err = e.Sender.Find(ctx, next.place, next.key, e.Clock.Since(next.queued)+clockSkew)
+		if found || err != nil && doubts%blindEvery != 0 {
 			return at, found, err
 		}
 	}

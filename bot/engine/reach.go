@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -73,8 +74,9 @@ func (e *Engine) measure() {
 	open := map[metrics.IncidentGroup]int{}
 	undelivered, oldest := 0, time.Time{}
 	e.ledger.Each(func(in *api.Incident) {
-		if in.Spec.State == api.Open && len(in.Spec.Concerns) > 0 {
-			open[metrics.IncidentGroup{Cluster: in.Spec.Subject.Cluster, Class: in.Spec.Concerns[0].Class}]++
+		if in.Spec.State == api.Open && len(in.Spec.Concerns) > 0 && !incident.IsSummary(in) {
+			impact := cmp.Or(snapshot.Impact(in.Spec.Concerns[0].Impact), snapshot.ImpactUnknown)
+			open[metrics.IncidentGroup{Cluster: in.Spec.Subject.Cluster, Impact: impact}]++
 		}
 		if next, waiting := nextPost(in, e.Links); waiting {
 			if undelivered += incident.Undelivered(in); oldest.IsZero() || next.queued.Before(oldest) {

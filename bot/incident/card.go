@@ -32,7 +32,7 @@ func Card(in *api.Incident, links LinkMaker) message.Document {
 	card.Tone, card.Text, card.Mentions = toneOf(lead), summaryOf(lead), spec.Thread.Mentions
 	card.Sections = append([]message.Section{{Facts: openFacts(in)}}, excerpts(lead)...)
 	card.Buttons = buttons(in)
-	if isSummary(in) {
+	if IsSummary(in) {
 		card.Text = "These get no thread each. Reply status to list them all, or why and a name for the cause of one."
 		return card
 	}
@@ -69,9 +69,9 @@ func titleOf(in *api.Incident) string {
 	}
 	host, onHost := strings.CutPrefix(spec.Share, hostShare)
 	switch {
-	case isSummary(in) && spec.State == api.Open:
+	case IsSummary(in) && spec.State == api.Open:
 		return fmt.Sprintf("%s: %d open", headline, spec.AlikeCount)
-	case isSummary(in):
+	case IsSummary(in):
 		return headline + ": all closed"
 	case spec.State == api.Deleted:
 		return name + " was deleted"
@@ -152,7 +152,7 @@ func openFacts(in *api.Incident) []snapshot.Fact {
 	for _, other := range openConcerns(in)[1:] {
 		facts.add("Also", "It "+other.Headline+". "+summaryOf(other))
 	}
-	if !isSummary(in) {
+	if !IsSummary(in) {
 		facts.add("Likewise", counted(names(subject, spec.Alike), spec.AlikeCount))
 	}
 	facts.add("Blocks", counted(names(subject, spec.Blocks), spec.BlockCount))

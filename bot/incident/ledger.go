@@ -69,7 +69,7 @@ func (l *Ledger) adopt(in *api.Incident) {
 		return
 	}
 	spec.Closed = nil
-	if len(openConcerns(in)) == 0 && !isSummary(in) {
+	if len(openConcerns(in)) == 0 && !IsSummary(in) {
 		spec.Concerns = []api.Concern{{Class: string(Failing), Headline: "is failing", Opened: spec.Opened}}
 	}
 	if l.open[subject] != nil {

@@ -88,7 +88,8 @@ func summaryRef(sort, cluster, channel string) snapshot.Ref {
 	return snapshot.Ref{Cluster: cluster, Kind: snapshot.WholeCluster, Name: sort + channel}
 }
 
-func isSummary(in *api.Incident) bool {
+// IsSummary reports whether an incident only stands in for others.
+func IsSummary(in *api.Incident) bool {
 	return snapshot.Kind(in.Spec.Subject.Kind) == snapshot.WholeCluster && strings.HasPrefix(in.Spec.Subject.Name, "summary ")
 }
 
@@ -107,7 +108,7 @@ func (l *Ledger) summarise(now time.Time) {
 			held[name] = append(held[name], in)
 		}
 	}
-	for _, summary := range l.openInOrder(isSummary) {
+	for _, summary := range l.openInOrder(IsSummary) {
 		members := held[summary.Name]
 		if len(members) == 0 {
 			l.close(summary, api.Recovered, "Nothing in this summary is left open.", now)

@@ -140,6 +140,27 @@ func (c *Collection[T, P]) Delete(ctx context.Context, name string) error {
 	return nil
 }
 
+func (c *Collection[T, P]) check(ctx context.Context) error {
+	_, err := c.send(ctx, c.client.Get().AbsPath(c.Path()).Param("limit", "1"))
+	return c.withCure(err)
+}
+
+// checkWrite creates an object as a dry run.
+func (c *Collection[T, P]) checkWrite(ctx context.Context, object P) error {
+	return c.withCure(c.write(ctx, c.client.Post().AbsPath(c.Path()).Param("dryRun", "All"), object))
+}
+
+func (c *Collection[T, P]) withCure(err error) error {
+	switch {
+	case errors.Is(err, snapshot.ErrNotFound):
+		return fmt.Errorf("namespace %s, where state is to be kept, does not exist; create it, or set namespace in the configuration", c.namespace)
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w; grant Towline its own resources there, as the chart does", err)
+	default:
+		return err
+	}
+}
+
 func (c *Collection[T, P]) write(ctx context.Context, request *rest.Request, object P) error {
 	object.GetObjectKind().SetGroupVersionKind(api.GroupVersion.WithKind(c.kind))
 	object.SetNamespace(c.namespace)

@@ -2,10 +2,13 @@
 package store
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"towline/k8s/api"
 	"towline/k8s/cluster"
@@ -29,6 +32,16 @@ func New(home *cluster.Connection, namespace string) *Store {
 		Requests:  newCollection[api.Request](home, namespace, "Request", "requests"),
 		Digests:   newCollection[api.Digest](home, namespace, "Digest", "digests"),
 	}
+}
+
+// Check fails, naming the cure, unless each kind's CRD is installed and the namespace takes Towline's incidents.
+func (s *Store) Check(ctx context.Context) error {
+	for _, check := range []func(context.Context) error{s.Incidents.check, s.Silences.check, s.Histories.check, s.Requests.check, s.Digests.check} {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	return s.Incidents.checkWrite(ctx, &api.Incident{ObjectMeta: metav1.ObjectMeta{GenerateName: "check-"}, Spec: api.IncidentSpec{Opened: metav1.Now()}})
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)

@@ -122,3 +122,15 @@ func collectionOf(conn *cluster.Connection, api flux.API, namespace string) Coll
 	}
 	return collection
 }
+
+// Try lists at most one object of a kind, to learn whether it is served and may be listed.
+func Try(ctx context.Context, conn *cluster.Connection, api flux.API, namespace string) (err error) {
+	collection := collectionOf(conn, api, namespace)
+	collection.MetadataOnly = true
+	for _, path := range collection.Paths {
+		if err = collection.request(path, acceptListing).Param("limit", "1").Timeout(pageTimeout).Do(ctx).Error(); !apierrors.IsNotFound(err) {
+			break
+		}
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"towline/bot/engine"
+	"towline/internal/stored"
+	"towline/k8s/api"
+	"towline/k8s/watch"
+)
+
+// silenceFeed keeps the engine's silences current, whether they come from chat, a terminal or kubectl.
+func (p *parts) silenceFeed(running *engine.Engine, probe *Probe) watch.Feed {
+	silences := map[string]api.Silence{}
+	note := func(into map[string]api.Silence, raw []byte) {
+		var silence api.Silence
+		if json.Unmarshal(raw, &silence) == nil {
+			into[silence.Name] = silence
+		}
+	}
+	tell := func() { running.SetSilences(slices.Collect(maps.Values(silences))) }
+	return watch.Feed{
+		Collection: watch.Collection{Conn: p.clusters.Home(), Paths: []string{p.store.Silences.Path()}},
+		Listing: func() (func([]byte), func()) {
+			listed := map[string]api.Silence{}
+			return func(raw []byte) { note(listed, raw) }, func() { silences = listed; tell() }
+		},
+		Changed: func(event watch.Event) {
+			if delete(silences, event.Name); !event.Deleted {
+				note(silences, event.Raw)
+			}
+			tell()
+			probe.note("Silence", event)
+		},
+		Status: func(error) {}, // the cluster's own watches report an outage
+	}
+}
+
+// acceptanceFeed has a release looked at again when someone accepts its new speed.
+func (p *parts) acceptanceFeed(running *engine.Engine, probe *Probe) watch.Feed {
+	reexamine := func(raw []byte) {
+		var history api.DeployHistory
+		if json.Unmarshal(raw, &history) == nil {
+			running.Reexamine(stored.Ref(history.Spec.Release))
+		}
+	}
+	return watch.Feed{
+		Collection: watch.Collection{Conn: p.clusters.Home(), Paths: []string{p.store.Histories.Path()}, Selector: api.AcceptedLabel},
+		Listing:    func() (func([]byte), func()) { return reexamine, func() {} },
+		Changed: func(event watch.Event) {
+			reexamine(event.Raw)
+			probe.note("DeployHistory", event)
+		},
+		Status: func(error) {},
+	}
+}

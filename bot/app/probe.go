@@ -1,0 +1,39 @@
+package app
+
+import (
+	"sync/atomic"
+
+	"towline/bot/engine"
+	"towline/k8s/watch"
+)
+
+// Probe lets a program that drives the bot's clock wait until the bot has caught up. Nil is no probe.
+type Probe struct {
+	// Handled is called after the bot has taken in each watch event.
+	Handled func(kind string, event watch.Event)
+
+	engine atomic.Pointer[engine.Engine]
+}
+
+// Ready reports whether the bot is at work and has read its home cluster.
+func (p *Probe) Ready() bool { return p.engine.Load() != nil }
+
+// CatchUp has the bot look at its clock, and says whether any work is left.
+func (p *Probe) CatchUp() engine.Progress {
+	if running := p.engine.Load(); running != nil {
+		return running.CatchUp()
+	}
+	return engine.Progress{}
+}
+
+func (p *Probe) note(kind string, event watch.Event) {
+	if p != nil && p.Handled != nil {
+		p.Handled(kind, event)
+	}
+}
+
+func (p *Probe) attach(running *engine.Engine) {
+	if p != nil {
+		p.engine.Store(running)
+	}
+}

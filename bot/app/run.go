@@ -1,0 +1,114 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"towline/bot/engine"
+	"towline/bot/slack"
+	"towline/internal/metrics"
+	"towline/k8s/api"
+	"towline/k8s/leader"
+	"towline/k8s/store"
+)
+
+// bot is "towline run". Its parts are copied for each term of leadership, which has caches of its own.
+type bot struct {
+	parts  *parts
+	slack  *slack.Client
+	notice *engine.Notice
+	probe  *Probe
+}
+
+// Run is the bot. It returns when ctx ends, or with one line that says why it cannot work.
+func Run(ctx context.Context, options Options, chat slack.Options) error {
+	p, err := connect(ctx, options)
+	if err != nil {
+		return err
+	}
+	p.store, p.metrics = store.New(options.Home, p.config.Namespace), metrics.New(p.clock)
+	if err := p.store.Check(ctx); err != nil {
+		return err
+	}
+	//SLACKMETRICS
+	b := &bot{parts: p, slack: slack.New(chat), probe: options.Probe}
+	b.notice = &engine.Notice{Sender: b.slack, Channel: p.config.Slack.Channel, Cluster: p.config.Cluster}
+	if err := b.slack.Verify(ctx); errors.Is(err, slack.ErrUnreachable) {
+		p.warn(ctx, "starting without Slack; messages are stored until it answers", err)
+	} else if err != nil {
+		return err
+	}
+	return p.serve(ctx, b.lead)
+}
+
+func (b *bot) lead(term context.Context, duty *duty) error {
+	p := new(*b.parts)
+	defer b.noteLostHome(term)
+	incidents, silences, err := p.loadState(term)
+	if err != nil {
+		return err
+	}
+	w := p.newWatching(b.slack, incidents, b.probe)
+	w.engine.SetSilences(silences)
+
+	ctx, stop := context.WithCancel(term)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { w.run(ctx) })
+	running.Go(func() { p.silenceFeed(w.engine, b.probe).Run(ctx) })
+	running.Go(func() { p.acceptanceFeed(w.engine, b.probe).Run(ctx) })
+	if !w.awaitStart(ctx) {
+		return nil
+	}
+	running.Go(func() { p.every(ctx, tidyInterval, func() { b.tidy(ctx, p, w.engine) }) })
+	//CHAT
+	defer b.probe.attach(nil)
+	b.probe.attach(w.engine)
+	duty.handleSlack(listener)
+	duty.ready(func() error {
+		if !listener.Connected() {
+			return errors.New("commands cannot arrive from Slack")
+		}
+		_, trouble := w.engine.HomeTrouble()
+		return errors.Join(trouble, b.slack.Delivery())
+	})
+	return listener.Run(ctx)
+}
+
+// loadState waits out an API server that is away, as a term can begin just before it goes.
+func (p *parts) loadState(ctx context.Context) ([]api.Incident, []api.Silence, error) {
+	for {
+		incidents, incidentsErr := p.store.Incidents.List(ctx, "")
+		silences, silencesErr := p.store.Silences.List(ctx, "")
+		err := errors.Join(incidentsErr, silencesErr)
+		if err == nil {
+			return incidents, silences, nil
+		}
+		p.warn(ctx, "the stored state cannot be read yet", err)
+		select {
+		case <-time.After(2 * time.Second):
+		case <-ctx.Done():
+			return nil, nil, fmt.Errorf("reading the stored state: %w", ctx.Err())
+		}
+	}
+}
+
+func (b *bot) tidy(ctx context.Context, p *parts, running *engine.Engine) {
+	for _, name := range running.Tidy() {
+		p.warn(ctx, "a spent silence could not be deleted", p.store.Silences.Delete(ctx, name))
+	}
+	p.mindHome(ctx, running, b.notice)
+}
+
+// noteLostHome posts the notice for a term that ended because the lease could not be reached.
+func (b *bot) noteLostHome(term context.Context) {
+	if errors.Is(context.Cause(term), leader.ErrUnreachable) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(term), 2500*time.Millisecond)
+		defer cancel()
+		b.parts.warn(ctx, "the notice about the home cluster could not be sent", b.notice.Raise(ctx, b.parts.clock.Now()))
+	}
+}

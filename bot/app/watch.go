@@ -1,0 +1,137 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
+
+	"towline/bot/engine"
+	"towline/config"
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/cluster"
+	"towline/k8s/flux"
+	"towline/k8s/watch"
+)
+
+// Options are what the bot and "towline watch" have in common.
+type Options struct {
+	Config config.Config
+	// Home is the cluster that Config.Cluster names. The others come from Config.Clusters.
+	Home  *cluster.Connection
+	Clock clock.WithTicker
+	Log   *slog.Logger
+	// Started, if set, is called when Watch has read the home cluster.
+	Started func()
+	Probe   *Probe
+}
+
+// connect makes the parts, and fails with one line where the home cluster cannot be watched.
+func connect(ctx context.Context, options Options) (*parts, error) {
+	p := &parts{config: options.Config, clusters: cluster.Set{options.Home}, clock: options.Clock, log: options.Log}
+	for _, remote := range p.config.Clusters {
+		conn, _, err := cluster.Open(remote.Name, remote.Kubeconfig, remote.Context)
+		if err != nil {
+			return nil, fmt.Errorf("cluster %s: %w", remote.Name, err)
+		}
+		p.clusters = append(p.clusters, conn)
+	}
+	if err := options.Home.Reach(ctx); err != nil {
+		return nil, err
+	}
+	return p, p.checkMayWatch(ctx)
+}
+
+func (p *parts) checkMayWatch(ctx context.Context) error {
+	namespaces, cure := []string{""}, "grant list and watch on Flux's kinds in all namespaces, or watch only some by name"
+	if p.config.Watch.Namespaced {
+		namespaces, cure = p.config.Watch.Namespaces, "grant list and watch on Flux's kinds there"
+	}
+	installed := false
+	for _, namespace := range namespaces {
+		for _, api := range flux.APIs() {
+			if !api.Kind.IsFlux() {
+				continue
+			}
+			err := watch.Try(ctx, p.clusters.Home(), api, namespace)
+			if apierrors.IsForbidden(err) {
+				return fmt.Errorf("%w; %s", err, cure)
+			}
+			installed = installed || err == nil && api.Kind != snapshot.ExternalArtifact
+		}
+	}
+	if !installed {
+		p.log.WarnContext(ctx, "Flux's CRDs are not installed, so only plain Helm releases are watched until they are (flux install)", "cluster", p.config.Cluster)
+	}
+	return nil
+}
+
+// Watch gives the bot's incidents to a sender until ctx ends. It writes nothing to any cluster.
+func Watch(ctx context.Context, options Options, sender message.Sender) error {
+	p, err := connect(ctx, options)
+	if err != nil {
+		return err
+	}
+	w := p.newWatching(sender, nil, options.Probe)
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { w.run(ctx) })
+	if w.awaitStart(ctx) {
+		if options.Probe.attach(w.engine); options.Started != nil {
+			options.Started()
+		}
+		notice := &engine.Notice{Sender: sender, Cluster: p.config.Cluster}
+		p.every(ctx, tidyInterval, func() {
+			w.engine.Tidy()
+			p.mindHome(ctx, w.engine, notice)
+		})
+	}
+	return nil
+}
+
+func (w *watching) awaitStart(ctx context.Context) bool {
+	select {
+	case <-w.started:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+const tidyInterval = 5 * time.Second
+
+// every calls do now and at each interval, until ctx ends.
+func (p *parts) every(ctx context.Context, interval time.Duration, do func()) {
+	ticker := p.clock.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		do()
+		select {
+		case <-ticker.C():
+		case <-ctx.Done():
+		}
+	}
+}
+
+// mindHome raises the notice when the home cluster has been away for longer than a restart takes.
+func (p *parts) mindHome(ctx context.Context, running *engine.Engine, notice *engine.Notice) {
+	const patience = time.Minute
+	var err error
+	if away, trouble := running.HomeTrouble(); trouble == nil {
+		err = notice.Withdraw(ctx, p.clock.Now())
+	} else if away >= patience {
+		err = notice.Raise(ctx, p.clock.Now().Add(-away))
+	}
+	p.warn(ctx, "the notice about the home cluster could not be sent", err)
+}
+
+func (p *parts) warn(ctx context.Context, text string, err error) {
+	if err != nil && ctx.Err() == nil {
+		p.log.WarnContext(ctx, text, "error", err)
+	}
+}

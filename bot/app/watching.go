@@ -1,0 +1,109 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"towline/bot/diagnose"
+	"towline/bot/engine"
+	"towline/bot/incident"
+	"towline/config"
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+	"towline/k8s/store"
+	"towline/k8s/watch"
+)
+
+// watching is an engine with the watchers that feed it. It is the bot's Objects: it lists from the watchers' caches.
+type watching struct {
+	watch.Reader
+	engine   *engine.Engine
+	watchers map[string]*watch.Watcher
+	// started is closed when the home cluster has first been read.
+	started     chan struct{}
+	noteStarted func()
+	home        string
+}
+
+// newWatching also makes p read objects and incidents from memory.
+func (p *parts) newWatching(sender message.Sender, stored []api.Incident, probe *Probe) *watching {
+	w := &watching{
+		Reader: watch.Reader{Clusters: p.clusters}, watchers: map[string]*watch.Watcher{},
+		started: make(chan struct{}), home: p.clusters.Home().Name,
+	}
+	w.noteStarted = sync.OnceFunc(func() { close(w.started) })
+	p.objects, p.incidents = w, w
+	options := engine.Options{
+		Rules: p.rules(w), Links: p.config.Links.For, Explain: p.explain,
+		Stored: stored, Sender: sender, DefaultChannel: p.config.Slack.Channel,
+		Clock: p.clock, Log: p.log, Metrics: p.metrics,
+	}
+	//DETECTORS
+	if p.store != nil {
+		options.Keeper = p.store.Incidents
+	}
+	following := watch.Options{Secrets: p.config.Watch.Secrets, Log: p.log, Handled: probe.note}
+	if p.config.Watch.Namespaced {
+		following.Namespaces = p.config.Watch.Namespaces
+	}
+	for _, conn := range p.clusters {
+		options.Clusters = append(options.Clusters, conn.Name)
+		w.watchers[conn.Name] = watch.NewWatcher(conn, following, w)
+	}
+	w.engine = engine.New(options)
+	return w
+}
+
+func (p *parts) rules(w *watching) incident.Rules {
+	incidents := p.config.Incidents
+	return incident.Rules{
+		Grace: incidents.Grace.Duration, ReopenWithin: incidents.ReopenWithin.Duration, Retention: incidents.Retention.Duration,
+		RemindEvery: incidents.RemindEvery.Duration, RemindMention: incidents.RemindMention,
+		Includes: p.config.Watch.Includes, Brief: diagnose.Brief, Name: store.Name,
+		RoutesByImpact: slices.ContainsFunc(p.config.Routes, func(route config.Route) bool { return len(route.Impacts) > 0 }),
+		Route: func(object *snapshot.Object, impact snapshot.Impact) (string, []string) {
+			alert := config.Alert{Subject: object.Ref, Labels: object.Labels, Annotations: object.Annotations, Impact: impact}
+			if watcher := w.watchers[object.Cluster]; watcher != nil {
+				alert.NamespaceAnnotations = map[string]string{snapshot.ChannelAnnotation: watcher.NamespaceChannel(object.Namespace)}
+			}
+			destination := p.config.Route(alert)
+			return destination.Channel, destination.Mention
+		},
+	}
+}
+
+func (w *watching) run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, watcher := range w.watchers {
+		running.Go(func() { watcher.Run(ctx) })
+	}
+	w.engine.Run(ctx)
+	running.Wait()
+}
+
+// Changed implements watch.Sink.
+func (w *watching) Changed(change snapshot.Change) { w.engine.Changed(change) }
+
+// Status implements watch.Sink.
+func (w *watching) Status(cluster string, err error) {
+	if w.engine.Status(cluster, err); err == nil && cluster == w.home {
+		w.noteStarted()
+	}
+}
+
+// List implements Objects.
+func (w *watching) List(_ context.Context, cluster, namespace string) ([]*snapshot.Object, error) {
+	if _, err := w.Clusters.Named(cluster); err != nil {
+		return nil, err
+	}
+	objects, err := w.watchers[cluster].List(namespace)
+	slices.SortFunc(objects, func(a, b *snapshot.Object) int { return snapshot.CompareRefs(a.Ref, b.Ref) })
+	return objects, err
+}
+
+// Incidents implements Incidents.
+func (w *watching) Incidents(ctx context.Context) ([]api.Incident, error) {
+	return w.engine.Incidents(ctx)
+}
