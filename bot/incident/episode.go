@@ -191,7 +191,8 @@ func (e *episode) due(grace time.Duration) bool {
 	switch {
 	case e.urgent:
 		return true
-	case e.state == StateWaiting && e.counted.Before(e.quietUntil):
+	case e.state == StateWaiting && e.counted.Before(e.quietUntil),
+		e.state == StateWorking && e.troubleState == StateWaiting && e.counted.Sub(e.stepBegan) <= e.allowance():
 		return false
 	case e.excused && e.state == StateNotReady && e.object.Kustomize != nil:
 		grace = max(grace, e.object.Kustomize.RetryInterval+requeueWait)
