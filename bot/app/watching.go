@@ -40,7 +40,8 @@ func (p *parts) newWatching(sender message.Sender, stored []api.Incident, probe 
 		Stored: stored, Sender: sender, DefaultChannel: p.config.Slack.Channel,
 		Clock: p.clock, Log: p.log, Metrics: p.metrics,
 	}
-	//DETECTORS
+	options.Examiners = []incident.Examiner{p.deployExaminer()}
+	options.Observers = []incident.Observer{p.replacedObserver()}
 	if p.store != nil {
 		options.Keeper = p.store.Incidents
 	}
