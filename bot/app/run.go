@@ -33,7 +33,7 @@ func Run(ctx context.Context, options Options, chat slack.Options) error {
 	if err := p.store.Check(ctx); err != nil {
 		return err
 	}
-	//SLACKMETRICS
+	chat.Metrics = p.metrics
 	b := &bot{parts: p, slack: slack.New(chat), probe: options.Probe}
 	b.notice = &engine.Notice{Sender: b.slack, Channel: p.config.Slack.Channel, Cluster: p.config.Cluster}
 	if err := b.slack.Verify(ctx); errors.Is(err, slack.ErrUnreachable) {
@@ -65,7 +65,17 @@ func (b *bot) lead(term context.Context, duty *duty) error {
 		return nil
 	}
 	running.Go(func() { p.every(ctx, tidyInterval, func() { b.tidy(ctx, p, w.engine) }) })
-	//CHAT
+	runner := p.chatHandler(b.slack, b.slack)
+	followed, err := runner.Recover(ctx, b.slack.Responder)
+	p.warn(ctx, "commands from before the start could not be followed on", err)
+	running.Go(followed)
+	running.Go(func() {
+		p.every(ctx, time.Hour, func() {
+			p.warn(ctx, "old requests could not be collected", runner.Collect(ctx))
+			p.warn(ctx, "the histories of deleted releases could not be collected", w.deploys.Collect(ctx))
+		})
+	})
+	listener := b.slack.Listener(slack.Listening{Handler: runner, OurThread: w.engine.HasThread, IsCommand: runner.IsCommand})
 	defer b.probe.attach(nil)
 	b.probe.attach(w.engine)
 	duty.handleSlack(listener)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"towline/bot/deploys"
 	"towline/bot/diagnose"
 	"towline/bot/engine"
 	"towline/bot/incident"
@@ -20,6 +21,7 @@ import (
 type watching struct {
 	watch.Reader
 	engine   *engine.Engine
+	deploys  *deploys.Examiner
 	watchers map[string]*watch.Watcher
 	// started is closed when the home cluster has first been read.
 	started     chan struct{}
@@ -35,15 +37,16 @@ func (p *parts) newWatching(sender message.Sender, stored []api.Incident, probe 
 	}
 	w.noteStarted = sync.OnceFunc(func() { close(w.started) })
 	p.objects, p.incidents = w, w
+	w.deploys = p.deployExaminer()
 	options := engine.Options{
 		Rules: p.rules(w), Links: p.config.Links.For, Explain: p.explain,
 		Stored: stored, Sender: sender, DefaultChannel: p.config.Slack.Channel,
 		Clock: p.clock, Log: p.log, Metrics: p.metrics,
 	}
-	options.Examiners = []incident.Examiner{p.deployExaminer()}
+	options.Examiners = []incident.Examiner{w.deploys}
 	options.Observers = []incident.Observer{p.replacedObserver()}
 	if p.store != nil {
-		options.Keeper = p.store.Incidents
+		options.Keeper, options.Chores = p.store.Incidents, []incident.Examiner{p.resumeExaminer()}
 	}
 	following := watch.Options{Secrets: p.config.Watch.Secrets, Log: p.log, Handled: probe.note}
 	if p.config.Watch.Namespaced {

@@ -39,6 +39,8 @@ func newRoot() *cobra.Command {
 		newCheckConfigCommand(),
 		newDoctorCommand(),
 		newManifestCommand(),
+		newRunCommand(),
+		newWatchCommand(),
 		newVersionCommand(),
 	)
 	root.AddCommand(chatCommands()...)

@@ -115,6 +115,8 @@ type KustomizePass struct {
 // WorkloadState is how much of a workload is serving.
 type WorkloadState struct {
 	Desired, Available, Updated int32
+	// Unavailable counts a Deployment's extra pods too, such as a new one that crashes beside the old.
+	Unavailable int32
 	// Manager is the field manager that owns the workload's pod template.
 	Manager string
 }

@@ -110,6 +110,7 @@ func decodeWorkload(object *snapshot.Object, raw []byte) error {
 	type status struct {
 		ObservedGeneration     int64 `json:"observedGeneration"`
 		AvailableReplicas      int32 `json:"availableReplicas"`
+		UnavailableReplicas    int32 `json:"unavailableReplicas"`
 		UpdatedReplicas        int32 `json:"updatedReplicas"`
 		DesiredNumberScheduled int32 `json:"desiredNumberScheduled"`
 		NumberAvailable        int32 `json:"numberAvailable"`
@@ -130,6 +131,7 @@ func decodeWorkload(object *snapshot.Object, raw []byte) error {
 			Desired: wire.Status.DesiredNumberScheduled, Available: wire.Status.NumberAvailable, Updated: wire.Status.UpdatedNumberScheduled,
 		}
 	}
+	state.Unavailable = max(wire.Status.UnavailableReplicas, state.Desired-state.Available)
 	state.Manager = shared(templateManager(wire.Metadata.ManagedFields))
 	object.Workload = &state
 	return nil

@@ -1,0 +1,234 @@
+// Package rig joins the lab, the Slack stand-in and the real bot, which runs in this process on a virtual clock, as the
+// chart's ServiceAccount and with the chart's configuration file.
+package rig
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"towline/bot/app"
+	"towline/config"
+	"towline/internal/logs"
+	"towline/k8s/api"
+	"towline/k8s/store"
+	"towline/test/lab"
+	"towline/test/lab/chart"
+	"towline/test/lab/fluxfake"
+	"towline/test/lab/replay"
+	"towline/test/slackfake"
+)
+
+// Grace is the rig's incidents.grace and incidents.pendingAge, which suits the recordings' short timeouts.
+const Grace = 20 * time.Second
+
+// Options tunes a rig. The zero value works.
+type Options struct {
+	// Server defaults to the shared one.
+	Server *lab.Server
+	Mode   chart.Mode
+	// Namespaces are what the bot reports on, and are made if missing. The default is one new namespace.
+	Namespaces []string
+	// Configure may change the configuration.
+	Configure func(*config.Config)
+	// Slack sets up the stand-in. Its Config is filled in, and its Speedup defaults to Unhurried.
+	Slack slackfake.Options
+	// Stopped leaves the bot to be started by the caller.
+	Stopped bool
+}
+
+// Rig is a bot and all around it.
+type Rig struct {
+	Server  *lab.Server
+	Slack   *slackfake.Server
+	Clock   *clocktesting.FakeClock
+	Config  config.Config
+	Install chart.Install
+	// Namespace is the first of the namespaces that the bot reports on.
+	Namespace string
+	// Flux scripts releases. Settle waits for its writes by itself.
+	Flux *fluxfake.Flux
+	// Store reads the bot's state as an administrator.
+	Store *store.Store
+
+	t   lab.T
+	log lockedBuffer
+
+	mutex sync.Mutex
+	bot   *running
+}
+
+// running is one life of the bot.
+type running struct {
+	probe *app.Probe
+	seen  *versions
+	stop  context.CancelFunc
+	ended chan struct{}
+	err   error
+}
+
+// New makes a rig and starts its bot.
+func New(t lab.T, options Options) *Rig {
+	t.Helper()
+	r := &Rig{t: t, Server: options.Server, Clock: clocktesting.NewFakeClock(time.Now().Truncate(time.Second))}
+	if r.Server == nil {
+		r.Server = lab.Shared(t)
+	}
+	if len(options.Namespaces) == 0 {
+		options.Namespaces = []string{r.Server.Namespace(t)}
+	}
+	for _, namespace := range options.Namespaces {
+		r.Server.EnsureNamespace(t, namespace)
+	}
+	r.Namespace, r.Flux = options.Namespaces[0], fluxfake.New(t, r.Server, r.Clock)
+	r.Install = chart.Apply(t, r.Server, chart.Options{Mode: options.Mode, Watch: options.Namespaces})
+	r.Store = store.New(r.Server.Connection, r.Install.Namespace)
+
+	var err error
+	r.Config, err = config.Load(r.Install.ConfigFile)
+	lab.Must(t, err)
+	r.Config.Namespace, r.Config.Slack.Channel = r.Install.Namespace, slackfake.Deploys
+	r.Config.HTTP.Address, r.Config.LeaderElection.Enabled = "", false
+	r.Config.Incidents.Grace.Duration, r.Config.Incidents.PendingAge.Duration = Grace, Grace
+	if options.Configure != nil {
+		options.Configure(&r.Config)
+	}
+	options.Slack.Config, options.Slack.Speedup = r.Config, cmp.Or(options.Slack.Speedup, slackfake.Unhurried)
+	// A loaded machine must not make an acknowledgement late.
+	options.Slack.AckDeadline = cmp.Or(options.Slack.AckDeadline, time.Minute)
+	r.Slack = slackfake.New(t, options.Slack)
+	t.Cleanup(r.Stop)
+	if !options.Stopped {
+		r.Start()
+	}
+	return r
+}
+
+// Start starts the bot, and waits until it has read the cluster and can hear commands.
+func (r *Rig) Start() {
+	r.t.Helper()
+	r.Launch()
+	if r.Config.Slack.Mode != "http" {
+		r.Slack.WaitConnected(r.t)
+	}
+	r.Settle(nil)
+}
+
+// Launch is Start without waiting for Slack, which may be away.
+func (r *Rig) Launch() {
+	r.t.Helper()
+	namespaces, err := r.Server.Core.CoreV1().Namespaces().List(r.t.Context(), metav1.ListOptions{Limit: 1})
+	lab.Must(r.t, err)
+	ctx, stop := context.WithCancel(context.WithoutCancel(r.t.Context()))
+	bot := &running{seen: newVersions(namespaces.ResourceVersion), stop: stop, ended: make(chan struct{})}
+	bot.probe = &app.Probe{Handled: bot.seen.note}
+	chat := r.Slack.ClientOptions()
+	chat.Config, chat.Log = r.Config, logs.New(&r.log, slog.LevelDebug)
+	options := app.Options{Config: r.Config, Home: lab.Connect(r.t, r.Install.Account), Clock: r.Clock, Log: chat.Log, Probe: bot.probe}
+	r.mutex.Lock()
+	r.bot = bot
+	r.mutex.Unlock()
+	go func() {
+		defer close(bot.ended)
+		bot.err = app.Run(ctx, options, chat)
+	}()
+	r.await(bot, "the bot to start", bot.probe.Ready)
+}
+
+func (r *Rig) current() *running {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.bot
+}
+
+// Kill ends the bot where it stands, and does not wait. Every request of the bot's fails from then on, as it would in
+// a process that was killed. It may be called from a hook of the stand-in.
+func (r *Rig) Kill() {
+	if bot := r.current(); bot != nil {
+		bot.stop()
+	}
+}
+
+// Stop is Kill, and waits until the bot has ended.
+func (r *Rig) Stop() {
+	if bot := r.current(); bot != nil {
+		bot.stop()
+		<-bot.ended
+	}
+}
+
+// Restart is Stop and Start.
+func (r *Rig) Restart() {
+	r.t.Helper()
+	r.Stop()
+	r.Slack.WaitUntil(r.t, "the old connection to close", func() bool { return r.Slack.Connections() == 0 })
+	r.Start()
+}
+
+// Play prepares a recording in the rig's namespace, with the bot kept in step. With sendResets the player sends the
+// recorded resets itself; otherwise it waits for the bot's.
+func (r *Rig) Play(recording string, sendResets bool) *replay.Player {
+	return replay.New(r.t, r.Server, recording, replay.Options{Namespace: r.Namespace, Clock: r.Clock, Settle: r.Settle, SendResets: sendResets})
+}
+
+// Pass runs the clock on, in steps of a second or of a fiftieth of the time, with the bot kept in step.
+func (r *Rig) Pass(duration time.Duration) {
+	r.t.Helper()
+	step := max(time.Second, duration/50)
+	for r.Settle(nil); duration > 0; duration -= step {
+		r.Clock.Step(min(step, duration))
+		r.Settle(nil)
+	}
+}
+
+// Log is all that the bot has logged, at every level.
+func (r *Rig) Log() string { return r.log.String() }
+
+// Incidents lists the stored incidents.
+func (r *Rig) Incidents() []api.Incident {
+	r.t.Helper()
+	incidents, err := r.Store.Incidents.List(r.t.Context(), "")
+	lab.Must(r.t, err)
+	return incidents
+}
+
+// Told gives what the bot has posted for all to see, oldest first: the first line of each card as it was posted, and
+// of each reply behind "> ".
+func (r *Rig) Told() []string {
+	var lines []string
+	for _, m := range r.Slack.BotMessages() {
+		if m.OnlyFor != "" || m.File != nil {
+			continue
+		}
+		line, _, _ := strings.Cut(m.History[0].Text, "\n")
+		if m.Thread != "" {
+			line = "> " + line
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+type lockedBuffer struct {
+	mutex  sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.buffer.String()
+}

@@ -1,0 +1,109 @@
+package rig
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"towline/bot/engine"
+	"towline/internal/snapshot"
+	"towline/k8s/watch"
+	"towline/test/lab"
+)
+
+// Settle waits until the bot has seen these writes and those of r.Flux, has looked at the clock, and has nothing left
+// to decide or deliver. It does not wait for commands. A bot that is not running is settled.
+func (r *Rig) Settle(writes []lab.Write) {
+	r.t.Helper()
+	r.settle(writes, func(p engine.Progress) bool { return p.Decided && p.Delivered })
+}
+
+// Decide is Settle without the wait for delivery, for a time when Slack is away.
+func (r *Rig) Decide(writes []lab.Write) {
+	r.t.Helper()
+	r.settle(writes, func(p engine.Progress) bool { return p.Decided })
+}
+
+func (r *Rig) settle(writes []lab.Write, enough func(engine.Progress) bool) {
+	r.t.Helper()
+	writes = slices.DeleteFunc(slices.Concat(writes, r.Flux.Drain()), func(write lab.Write) bool { return !r.watches(write) })
+	bot := r.current()
+	if bot == nil {
+		return
+	}
+	r.await(bot, "the bot to see every write", func() bool {
+		writes = slices.DeleteFunc(writes, bot.seen.covers)
+		return len(writes) == 0
+	})
+	r.await(bot, "the bot to catch up", func() bool { return enough(bot.probe.CatchUp()) })
+}
+
+// Saw makes a write for Settle to wait for, from an object that a client has just written.
+func Saw(kind string, object interface {
+	GetNamespace() string
+	GetName() string
+	GetResourceVersion() string
+}) []lab.Write {
+	return []lab.Write{{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion()}}
+}
+
+func (r *Rig) watches(write lab.Write) bool {
+	if write.Kind == "Silence" {
+		return true
+	}
+	if watched := r.Config.Watch; watched.Namespaced && !slices.Contains(watched.Namespaces, write.Namespace) {
+		return false
+	}
+	kind := snapshot.Kind(write.Kind)
+	return kind.IsFlux() || kind.IsWorkload() || kind == "Secret" && r.Config.Watch.Secrets && strings.HasPrefix(write.Name, "sh.helm.release.v1.")
+}
+
+func (r *Rig) await(bot *running, what string, done func() bool) {
+	r.t.Helper()
+	deadline := time.Now().Add(lab.Patience)
+	for pause := 100 * time.Microsecond; !done(); pause = min(2*pause, 5*time.Millisecond) {
+		select {
+		case <-bot.ended:
+			if bot.err != nil {
+				r.t.Fatalf("the bot ended: %v", bot.err)
+			}
+			return
+		case <-time.After(pause):
+		}
+		if time.Now().After(deadline) {
+			r.t.Fatalf("waited in vain for %s; its log:\n%s", what, r.Log())
+		}
+	}
+}
+
+// versions holds the latest resource version that the bot has taken in of each kind. One watch delivers in order, and
+// etcd's versions only grow.
+type versions struct {
+	mutex sync.Mutex
+	// start is the version before the bot began, up to which its first lists cover everything.
+	start  uint64
+	latest map[[2]string]uint64
+}
+
+func newVersions(start string) *versions {
+	return &versions{start: number(start), latest: map[[2]string]uint64{}}
+}
+
+func (v *versions) note(kind string, event watch.Event) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	v.latest[[2]string{kind, event.Namespace}] = number(event.ResourceVersion)
+}
+
+func (v *versions) covers(write lab.Write) bool {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	return number(write.ResourceVersion) <= max(v.start, v.latest[[2]string{write.Kind, write.Namespace}])
+}
+
+func number(resourceVersion string) uint64 {
+	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return n
+}
