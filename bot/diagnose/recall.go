@@ -3,6 +3,7 @@ package diagnose
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"towline/internal/snapshot"
@@ -16,6 +17,8 @@ func (d *diagnosis) attemptMark() []string {
 	case subject.Helm != nil && subject.Helm.AttemptedValuesDigest != "":
 		digest := strings.TrimPrefix(subject.Helm.AttemptedValuesDigest, "sha256:")
 		return []string{attemptPrefix + "chart " + subject.Helm.AttemptedChartVersion + ", values " + digest[:min(len(digest), 7)]}
+	case subject.Kind == snapshot.PlainHelm:
+		return []string{attemptPrefix + "revision " + strconv.Itoa(subject.Helm.Latest().Number)}
 	case subject.Kustomize != nil && subject.Kustomize.AttemptedRevision != "":
 		return []string{attemptPrefix + shortRevision(subject.Kustomize.AttemptedRevision)}
 	default:

@@ -23,7 +23,7 @@ var (
 	quotedImage   = regexp.MustCompile(`image(?: tag| name)? "([^"]+)"`)
 	probeName     = regexp.MustCompile(`^(Readiness|Liveness|Startup) probe`)
 	// churn is what differs between two pods that fail alike: their addresses and generated names.
-	churn = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|-([` + nameAlphabet + `]{8,10}-)?[` + nameAlphabet + `]{5}\b`)
+	churn = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b(pods? )"[^"]+"`)
 
 	pullFaults = []detail{
 		says(`toomanyrequests|too many requests|rate limit`, "the registry limits the rate of pulls"),
@@ -35,12 +35,9 @@ var (
 	}
 )
 
-// nameAlphabet holds the characters of the suffixes that Kubernetes generates.
-const nameAlphabet = "bcdfghjklmnpqrstvwxz2456789"
-
 // steady quotes what a kubelet or controller said of one pod so that it holds for the next one too.
 func (d *diagnosis) steady(text string) string {
-	return churn.ReplaceAllString(d.quote(text), "…")
+	return churn.ReplaceAllString(d.quote(text), "$2…")
 }
 
 func (d *diagnosis) symptom(cause string, owner snapshot.Ref, summary, advice, said string) finding {

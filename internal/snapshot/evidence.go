@@ -16,6 +16,8 @@ type Evidence struct {
 	Resources []Resource
 	Complete  bool
 	Pods      []Pod
+	// PodsUnread is set where a missing pod proves nothing.
+	PodsUnread bool
 	// Events are the warnings about the subject, its objects and their pods, newest first.
 	Events []Event
 	// Upstream is the evidence on failing Flux objects that the subject waits for.
@@ -66,6 +68,8 @@ type Container struct {
 	Name, Image, MemoryLimit string
 	Args                     []string
 	Ready, Running           bool
+	// Started is when its present run began.
+	Started time.Time
 	// Probed is set where it has a readiness or a startup probe.
 	Probed   bool
 	Restarts int32

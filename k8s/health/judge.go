@@ -147,7 +147,7 @@ func judgeByEntry(ctx context.Context, entry kustomize.HealthCheckExpressions, o
 		for _, e := range inOrder(entry) {
 			holds, err := evaluateBool(ctx, e.text, object.Object)
 			if err != nil {
-				return unknown(e.name + " fails with " + err.Error())
+				return unknown(e.name + " fails with " + plainError(err, e.text))
 			}
 			if reasons = append(reasons, fmt.Sprintf("%s is %t", e.name, holds)); holds {
 				break

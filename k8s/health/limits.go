@@ -193,3 +193,19 @@ func lacksField(err error) bool {
 	return err != nil && (strings.Contains(err.Error(), "no such key") || strings.Contains(err.Error(), "no such attribute") ||
 		strings.Contains(err.Error(), "index out of bounds"))
 }
+
+// plainError keeps of an evaluation's error only the words that CEL or the expression itself supplied. CEL quotes the
+// keys and texts that it fails on, which may have been computed from a secret.
+func plainError(err error, text string) string {
+	what, detail, _ := strings.Cut(err.Error(), ": ")
+	switch {
+	case errors.Is(err, ErrTooCostly) || errors.Is(err, ErrSyntax) || errors.Is(err, errNotBool):
+		return err.Error()
+	case !strings.HasPrefix(what, "no such ") && what != "index out of bounds":
+		return "a value that does not fit its operation"
+	case detail != "" && strings.Contains(text, detail):
+		return err.Error()
+	default:
+		return what
+	}
+}

@@ -23,6 +23,7 @@ const logLines = 200
 
 // readPods reads the pods of the members that are not well, the unready and the newest first.
 func (g *gathering) readPods(ctx context.Context) {
+	g.PodsUnread = len(g.members) == 0 && !g.listed
 	lists := map[[2]string][]*unstructured.Unstructured{}
 	for _, m := range g.members {
 		if !g.wantsPods(m) {
@@ -34,6 +35,7 @@ func (g *gathering) readPods(ctx context.Context) {
 			var err error
 			lists[key], err = g.reader.List(ctx, podKind, m.Namespace, selector.String())
 			g.note(place("pods", m.Namespace), err)
+			g.PodsUnread = g.PodsUnread || err != nil
 		}
 		owners := g.ownersUnder(ctx, m)
 		for _, object := range lists[key] {
@@ -177,6 +179,9 @@ func plainContainer(spec corev1.Container, status corev1.ContainerStatus) snapsh
 	}
 	if limit := spec.Resources.Limits.Memory(); !limit.IsZero() {
 		c.MemoryLimit = limit.String()
+	}
+	if c.Running {
+		c.Started = status.State.Running.StartedAt.Time
 	}
 	if waiting := status.State.Waiting; waiting != nil {
 		c.Waiting, c.WaitingMessage = waiting.Reason, waiting.Message
