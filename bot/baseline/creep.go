@@ -46,7 +46,7 @@ func (h *History) watchCreep(settings Settings) {
 	pace := h.pace()
 	switch {
 	case pace.samples < MinSamples:
-	case h.Anchor.Duration == 0, len(h.where(IsSample)) <= creepSamples:
+	case h.Anchor.Duration <= pace.quick, len(h.where(IsSample)) <= creepSamples:
 		h.Anchor.Duration = pace.usual
 	case pace.outgrew(h.Anchor.Duration, creepFactor, settings.MinIncrease):
 		h.Deploys[len(h.Deploys)-1].CreptFrom = h.Anchor
@@ -60,6 +60,9 @@ func (h *History) watchCreep(settings Settings) {
 type pace struct {
 	samples int
 	usual   time.Duration
+	// quick is the longest time of the quicker kind, where the two kinds take turns. An anchor among those was set
+	// before the slower kind was known.
+	quick time.Duration
 	// chance is the factor by which usual may move for no reason.
 	chance float64
 }
@@ -73,16 +76,25 @@ func (h *History) pace() pace {
 			break
 		}
 	}
-	_, slow := speeds(slices.Sorted(slices.Values(durations(samples))))
-	times := durations(slices.DeleteFunc(samples, func(d api.Deploy) bool { return d.Duration.Duration < slow[0] }))
+	var p pace
+	var times []time.Duration
+	quick, slow := speeds(slices.Sorted(slices.Values(durations(samples))))
+	for _, took := range durations(samples) {
+		if took >= slow[0] {
+			times = append(times, took)
+		} else if len(times) > 0 {
+			p.quick = scale(quick[len(quick)-1], seenTwiceMargin)
+		}
+	}
 	// Distances between neighbours measure the noise without the trend.
 	var distances []float64
 	for i := 1; i < len(times); i++ {
 		distances = append(distances, logDistance(times[i-1], times[i]))
 	}
-	return pace{samples: len(times), usual: median(latest(times, creepSamples)), chance: math.Exp(creepDeviations * deviation(distances))}
+	p.samples, p.usual, p.chance = len(times), median(latest(times, creepSamples)), math.Exp(creepDeviations*deviation(distances))
+	return p
 }
 
 func (p pace) outgrew(from time.Duration, factor float64, minIncrease time.Duration) bool {
-	return from > 0 && p.samples >= creepSamples && p.usual >= scale(from, max(factor, p.chance)) && p.usual-from >= minIncrease
+	return from > p.quick && p.samples >= creepSamples && p.usual >= scale(from, max(factor, p.chance)) && p.usual-from >= minIncrease
 }
