@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"towline/internal/redact"
+	"towline/internal/snapshot"
 )
 
 // Diff is the difference between two states. Its JSON is what "diff -o json" prints.
@@ -22,6 +23,11 @@ type Diff struct {
 	Objects []ObjectChange `json:"objects"`
 	// Notes say what the comparison could not see.
 	Notes []string `json:"notes"`
+}
+
+// New returns a Diff without differences, whose lists are empty and not null in JSON.
+func New() Diff {
+	return Diff{Risks: []Risk{}, Chart: []Field{}, Values: []Field{}, Objects: []ObjectChange{}, Notes: []string{}}
 }
 
 // Empty reports whether nothing differs.
@@ -105,4 +111,12 @@ type Options struct {
 	Force bool
 	// Keeps is set where objects that leave the release stay in the cluster.
 	Keeps bool
+	// Again and Scrambled are further renderings of the later side, or nil. What differs in Again is left to chance, and
+	// what differs in Scrambled comes from a Secret.
+	Again, Scrambled *snapshot.Record
 }
+
+// InputError is a fault in what the person asked to have compared.
+type InputError struct{ Err error }
+
+func (e InputError) Error() string { return e.Err.Error() }

@@ -26,9 +26,12 @@ func Records(before, after *snapshot.Record, redactor *redact.Redactor, options 
 		return Diff{}, err
 	}
 	c := comparer{redactor: redactor.WithRecords(before, after), options: options}
+	c.chance, c.fromSecret = variance(after, options.Again), variance(after, options.Scrambled)
+	c.dropChanceNames(was, now)
 	diff := c.objects(was, now)
+	diff.Notes = append(diff.Notes, c.chanceNotes()...)
 	diff.Chart, diff.Values = chartFields(before, after), c.values(before, after)
-	diff.Risks = ranked(diff.Risks)
+	diff.Risks = ranked(append(c.mismatches(before, after), diff.Risks...))
 	return diff, nil
 }
 
@@ -51,11 +54,12 @@ type comparer struct {
 	// live is set where the earlier side comes from the cluster, and so may hold a secret that has been rotated since.
 	live bool
 	// listed counts the fields so far.
-	listed int
+	listed             int
+	chance, fromSecret variations
 }
 
 func (c *comparer) objects(before, after Objects) Diff {
-	diff := Diff{Chart: []Field{}, Values: []Field{}, Objects: []ObjectChange{}, Notes: []string{}}
+	diff := New()
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.SortFunc(ids, compareIDs)
 	var added, removed []ID
@@ -70,7 +74,8 @@ func (c *comparer) objects(before, after Objects) Diff {
 			change.Change, added = Added, append(added, id)
 			differences = fields.Compare(nil, content(id, now))
 		default:
-			if differences = fields.Compare(was, now); len(differences) == 0 {
+			differences = slices.DeleteFunc(fields.Compare(was, now), func(d fields.Difference) bool { return c.chance.cover(id, d) })
+			if len(differences) == 0 {
 				continue
 			}
 			diff.Risks = append(diff.Risks, c.changeRisks(id, was, now, differences)...)
@@ -79,6 +84,9 @@ func (c *comparer) objects(before, after Objects) Diff {
 		shown := differences[:min(len(differences), MaxFields-c.listed)]
 		for _, d := range shown {
 			show := fields.In(id.Kind, d.Path, c.redactor)
+			if c.fromSecret.cover(id, d) {
+				show = fields.Hidden
+			}
 			change.Fields = append(change.Fields, c.field(d, show, show))
 		}
 		change.Omitted, c.listed = len(differences)-len(shown), c.listed+len(shown)

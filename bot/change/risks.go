@@ -2,12 +2,12 @@ package change
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"towline/internal/fields"
 	"towline/internal/message"
+	"towline/internal/shape"
 	"towline/internal/snapshot"
 )
 
@@ -48,8 +48,8 @@ func (c *comparer) changeRisks(id ID, before, after snapshot.Values, differences
 	}
 	var risks []Risk
 	if changed := immutableFields(id, before, differences); len(changed) > 0 {
-		outcome := "The apply fails until the object is deleted or the field is put back."
-		if c.options.Force || marked(after, "kustomize.toolkit.fluxcd.io/force", "enabled") {
+		outcome := "The apply will fail, unless the object is deleted first."
+		if c.options.Force || c.live && marked(after, "kustomize.toolkit.fluxcd.io/force", "enabled") {
 			outcome = "With force, the object is deleted and created again."
 			if id.isWorkload() {
 				outcome += " Nothing serves meanwhile."
@@ -83,16 +83,31 @@ func touches(differences []fields.Difference, path string) bool {
 	})
 }
 
-var indexFlag = regexp.MustCompile(`(?:^|\s)(--?0)[= ]`)
+// mismatches finds the values that have newly taken the wrong shape.
+func (c *comparer) mismatches(before, after *snapshot.Record) []Risk {
+	earlier := shape.Mismatches(before.Values, before.Defaults)
+	var risks []Risk
+	for _, mismatch := range shape.Mismatches(after.Values, after.Defaults) {
+		if !slices.ContainsFunc(earlier, func(old shape.Mismatch) bool { return old.Key() == mismatch.Key() }) {
+			risks = append(risks, Risk{ID: TypeMismatch, Text: "The value " + c.redactor.Name(mismatch.String()) + ".", Fix: mismatch.Corrected(c.redactor)})
+		}
+	}
+	return risks
+}
+
+func hasIndexFlag(leaf any) bool {
+	text, _ := leaf.(string)
+	if !strings.Contains(text, "-0=") {
+		return false
+	}
+	_, found := shape.IndexedFlag([]string{text})
+	return found
+}
 
 // indexFlags finds the trace of a template that ranged over a list as if it were a map.
 func (c *comparer) indexFlags(id ID, differences []fields.Difference) []Risk {
 	for _, d := range differences {
-		value, _ := d.After.(string)
-		if !d.Path[len(d.Path)-1].Item && !strings.Contains(value, "--0=") {
-			continue
-		}
-		if earlier, _ := d.Before.(string); indexFlag.MatchString(value) && !indexFlag.MatchString(earlier) && strings.Contains(value, "-0=") {
+		if hasIndexFlag(d.After) && !hasIndexFlag(d.Before) {
 			return []Risk{{ID: IndexFlag, Text: c.name(id) + " gets an argument that starts with --0=. " +
 				"A list was given where the chart expects a map, and the program will probably refuse to start."}}
 		}

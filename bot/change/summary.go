@@ -25,11 +25,17 @@ func Summary(before, after *snapshot.Record, redactor *redact.Redactor) []string
 	if err != nil {
 		return nil
 	}
-	return diff.headlines(summaryLines)
+	lines := diff.causes()
+	if len(lines) == 0 {
+		for _, object := range diff.Objects {
+			lines = append(lines, fmt.Sprintf("%s %s", object.ID, object.Change))
+		}
+	}
+	return atMost(lines, summaryLines, "change")
 }
 
-// headlines gives the chart, the values and new images, or failing those the objects.
-func (d Diff) headlines(most int) []string {
+// causes gives what a person changed: the chart, the values and the images.
+func (d Diff) causes() []string {
 	var lines []string
 	for _, f := range d.Chart {
 		if f.Path != "appVersion" {
@@ -55,14 +61,6 @@ func (d Diff) headlines(most int) []string {
 				}
 			}
 		}
-	}
-	if len(lines) == 0 {
-		for _, object := range d.Objects {
-			lines = append(lines, fmt.Sprintf("%s %s", object.ID, object.Change))
-		}
-	}
-	if len(lines) > most {
-		lines = append(lines[:most-1], fmt.Sprintf("%d more changes", len(lines)-most+1))
 	}
 	return lines
 }

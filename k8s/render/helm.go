@@ -20,7 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 
+	"towline/internal/fields"
 	"towline/internal/snapshot"
+	"towline/k8s/helm"
 )
 
 // HelmJob is one HelmRelease to render.
@@ -49,6 +51,9 @@ func (r Renderer) Helm(ctx context.Context, job HelmJob) (Rendering, error) {
 	h := helmRun{HelmJob: job}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(job.Release.Object, &h.release); err != nil {
 		return Rendering{}, fmt.Errorf("it is not a valid HelmRelease: %w", err)
+	}
+	if h.release.Spec.PostRenderStrategy == "" && hooksUntouched(job.Deployed) {
+		h.release.Spec.PostRenderStrategy = "nohooks"
 	}
 	values, scrambled, err := r.values(ctx, &h.release, job.Deployed)
 	if err != nil {
@@ -98,6 +103,7 @@ type helmRun struct {
 	release      helmv2.HelmRelease
 	capabilities *common.Capabilities
 	unsteady     bool
+	revision     int
 }
 
 func (h *helmRun) render(ctx context.Context, values snapshot.Values, now time.Time) (*snapshot.Record, []string, error) {
@@ -105,10 +111,11 @@ func (h *helmRun) render(ctx context.Context, values snapshot.Values, now time.T
 	if err != nil {
 		return nil, nil, err
 	}
-	options := common.ReleaseOptions{Name: h.ReleaseName, Namespace: h.release.GetReleaseNamespace(), Revision: 1, IsInstall: true}
-	if h.Deployed != nil {
-		options.Revision, options.IsInstall, options.IsUpgrade = h.Deployed.Revision+1, false, true
+	if h.revision == 0 {
+		h.revision = h.nextRevision(loaded, values)
 	}
+	options := common.ReleaseOptions{Name: h.ReleaseName, Namespace: h.release.GetReleaseNamespace(), Revision: h.revision,
+		IsInstall: h.revision == 1, IsUpgrade: h.revision > 1}
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, values, options, h.capabilities, true)
 	if err != nil {
 		return nil, nil, err
@@ -128,6 +135,24 @@ func (h *helmRun) render(ctx context.Context, values snapshot.Values, now time.T
 		notes = append(notes, schemaNotes(loaded, merged)...)
 	}
 	return record, notes, nil
+}
+
+// nextRevision is the deployed one where the chart and the values are the same, since Flux then makes no other.
+func (h *helmRun) nextRevision(loaded *chart.Chart, values snapshot.Values) int {
+	switch {
+	case h.Deployed == nil:
+		return 1
+	case h.Deployed.ChartVersion == loaded.Metadata.Version && len(fields.Compare(h.Deployed.Values, values)) == 0:
+		return h.Deployed.Revision
+	default:
+		return h.Deployed.Revision + 1
+	}
+}
+
+// hooksUntouched reports whether the controller keeps hooks from the post-renderers, as it did with Helm 3.
+func hooksUntouched(deployed *snapshot.Record) bool {
+	return deployed != nil && deployed.Writer == helm.FluxWriter && len(deployed.Hooks) > 0 &&
+		!strings.Contains(deployed.Hooks[0].Manifest, helmv2.GroupVersion.Group+"/name")
 }
 
 func (h *helmRun) load(values snapshot.Values) (*chart.Chart, error) {

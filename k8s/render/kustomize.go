@@ -9,15 +9,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
 	"path/filepath"
 	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
-	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -34,11 +31,7 @@ type Build struct {
 
 // Kustomize builds a Kustomization from its source's artifact, with its patches, images and variables.
 func (r Renderer) Kustomize(ctx context.Context, object *unstructured.Unstructured, artifact Artifact) (Build, error) {
-	var kustomization kustomizev1.Kustomization
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &kustomization); err != nil {
-		return Build{}, fmt.Errorf("it is not a valid Kustomization: %w", err)
-	}
-	variables, err := fluxkustomize.LoadVariables(ctx, references{Renderer: r}, *object)
+	kustomization, variables, err := r.variables(ctx, object)
 	if err != nil {
 		return Build{}, err
 	}
@@ -47,9 +40,9 @@ func (r Renderer) Kustomize(ctx context.Context, object *unstructured.Unstructur
 		if err != nil {
 			return Build{}, fmt.Errorf("unpacking the artifact: %w", err)
 		}
-		resources, err := files.buildFor(&kustomization)
+		resources, err := files.buildFor(kustomization)
 		if err == nil {
-			err = finish(ctx, resources, &kustomization, variables)
+			err = finish(ctx, resources, kustomization, variables)
 		}
 		if err != nil {
 			return Build{}, fmt.Errorf("the build failed: %w", err)
@@ -140,20 +133,9 @@ func (t *tree) readOrList(folder string, k *kustypes.Kustomization) (name string
 }
 
 // finish does what the controller does after the build: it fills in variables and adds its metadata.
-func finish(ctx context.Context, resources resmap.ResMap, kustomization *kustomizev1.Kustomization, variables map[string]string) error {
-	if post := kustomization.Spec.PostBuild; post != nil {
-		maps.Copy(variables, post.Substitute)
-		inline := unstructured.Unstructured{Object: map[string]any{}}
-		if err := unstructured.SetNestedStringMap(inline.Object, variables, "spec", "postBuild", "substitute"); err != nil {
-			return err
-		}
-		always := kustomization.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways
-		for _, object := range resources.Resources() {
-			if _, err := fluxkustomize.SubstituteVariables(ctx, nil, inline, object,
-				fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(always)); err != nil {
-				return fmt.Errorf("filling in the variables of %s %s: %w", object.GetKind(), object.GetName(), err)
-			}
-		}
+func finish(ctx context.Context, resources resmap.ResMap, kustomization *kustomizev1.Kustomization, variables variables) error {
+	if err := variables.fill(ctx, resources.Resources()...); err != nil {
+		return err
 	}
 	common := cmp.Or(kustomization.Spec.CommonMetadata, &kustomizev1.CommonMetadata{})
 	return stamp(resources, common.Annotations, common.Labels, ownerLabels(kustomizev1.GroupVersion.Group, kustomization))

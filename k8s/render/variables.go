@@ -1,0 +1,72 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resource"
+)
+
+// variables are a Kustomization's postBuild variables, read once and not for each object as Flux's library would.
+type variables struct {
+	// inline is a Kustomization that has them all in its spec. It is empty where there is no postBuild.
+	inline unstructured.Unstructured
+	always bool
+}
+
+func (r Renderer) variables(ctx context.Context, object *unstructured.Unstructured) (*kustomizev1.Kustomization, variables, error) {
+	kustomization := &kustomizev1.Kustomization{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, kustomization); err != nil {
+		return nil, variables{}, fmt.Errorf("it is not a valid Kustomization: %w", err)
+	}
+	if kustomization.Spec.PostBuild == nil {
+		return kustomization, variables{}, nil
+	}
+	all, err := fluxkustomize.LoadVariables(ctx, references{Renderer: r}, *object)
+	if err != nil {
+		return nil, variables{}, err
+	}
+	maps.Copy(all, kustomization.Spec.PostBuild.Substitute)
+	v := variables{always: kustomization.GetSubstituteStrategy() == kustomizev1.SubstituteStrategyAlways}
+	v.inline.Object = map[string]any{}
+	return kustomization, v, unstructured.SetNestedStringMap(v.inline.Object, all, "spec", "postBuild", "substitute")
+}
+
+func (v variables) fill(ctx context.Context, objects ...*resource.Resource) error {
+	if v.inline.Object == nil {
+		return nil
+	}
+	for _, object := range objects {
+		if _, err := fluxkustomize.SubstituteVariables(ctx, nil, v.inline, object,
+			fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(v.always)); err != nil {
+			return fmt.Errorf("filling in the variables of %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// Substitute fills a Kustomization's variables into an object, as applying it would.
+func (r Renderer) Substitute(ctx context.Context, kustomization, object *unstructured.Unstructured) error {
+	_, variables, err := r.variables(ctx, kustomization)
+	if err != nil {
+		return err
+	}
+	filled, err := provider.NewDefaultDepProvider().GetResourceFactory().FromMap(object.Object)
+	if err != nil {
+		return err
+	}
+	if err := variables.fill(ctx, filled); err != nil {
+		return err
+	}
+	content, err := filled.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return object.UnmarshalJSON(content)
+}
