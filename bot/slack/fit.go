@@ -39,7 +39,8 @@ var mentionID = regexp.MustCompile(`^[UWS][A-Z0-9]{2,30}$`)
 func fit(original message.Document, fits func(message.Document) bool) message.Document {
 	original = usable(original)
 	whole, beyond := firstParts(original, maxParts)
-	whole = whole.MapText(func(text string) string { return inert(text, maxBlocksBytes) })
+	longest := fairShare(whole)
+	whole = whole.MapText(func(text string) string { return inert(text, longest) })
 	whole.Title = message.Shorten(oneLine(whole.Title), maxTitle)
 	reduced := func(parts, length int) message.Document {
 		d, omitted := firstParts(whole, parts)
@@ -56,6 +57,18 @@ func fit(original message.Document, fits func(message.Document) bool) message.Do
 		return reduced(maxParts, largest(shortestCut, maxBlocksBytes, func(n int) bool { return fits(reduced(maxParts, n)) }))
 	}
 	return reduced(largest(0, maxParts, func(n int) bool { return fits(reduced(n, shortestCut)) }), shortestCut)
+}
+
+// fairShare is the most that one text could keep, given how many others would fill a message alone.
+func fairShare(d message.Document) int {
+	huge := 0
+	d.MapText(func(text string) string {
+		if len(text) > maxBlocksBytes {
+			huge++
+		}
+		return text
+	})
+	return max(shortestCut, maxBlocksBytes/max(huge, 1))
 }
 
 // largest finds a greatest n up to high that is ok, and gives low if none above it is.

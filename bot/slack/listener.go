@@ -145,7 +145,7 @@ func (l *Listener) start(ctx context.Context, a arrival) {
 				l.tell(ctx, answer, "That command failed inside Towline. Its log has the details.")
 			}
 		}()
-		if sleep(ctx, turn.delay) == nil {
+		if turn.delay == 0 || sleep(ctx, turn.delay) == nil {
 			a.Responder, a.Age = answer, a.Age+turn.delay
 			l.Handler.Handle(ctx, a.Invocation)
 		}

@@ -33,7 +33,8 @@ func printable(text string) string {
 
 // inert prepares text of any origin and size for a place that shows at most limit bytes literally.
 func inert(text string, limit int) string {
-	text = printable(message.Shorten(text, 4*maxBlocksBytes))
+	read := 4 * limit // leaves room for what printable drops, and spares reading a megabyte
+	text = printable(message.Shorten(text[:min(len(text), read+1)], read))
 	text = mentionOrLink.ReplaceAllStringFunc(text, func(found string) string { return found[:1] + joiner + found[1:] })
 	if strings.TrimSpace(text) == "" {
 		return ""
@@ -43,7 +44,7 @@ func inert(text string, limit int) string {
 
 // inertLine is inert for a place that has one line.
 func inertLine(text string, limit int) string {
-	return message.Shorten(oneLine(inert(text, maxBlocksBytes)), limit)
+	return message.Shorten(oneLine(inert(text, 4*limit)), limit)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -38,7 +38,7 @@ function part(content) {
 
 function snippet({ Name, Type, Content }) {
   const mostLines = 2000;
-  const lines = Content.split("\n");
+  const lines = Content.replace(/\n$/, "").split("\n");
   const marks = Type === "diff" ? { "+": "added", "-": "removed" } : {};
   const shown = lines.slice(0, mostLines).map((line) => element("span", marks[line[0]] ?? "", line + "\n"));
   const rest = lines.length > mostLines && `… and ${lines.length - mostLines} more lines`;

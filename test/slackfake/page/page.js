@@ -65,7 +65,7 @@ function render() {
   sync(person, state.people, (p) => p.id + p.label, (p) => new Option(p.label, p.id));
   sync(byId("actions"), state.actions ?? [], (label) => label, (label) => button(label, "", () => act({ action: label })));
   byId("hint").textContent = state.hint;
-  byId("composer").elements.text.placeholder = `Message the channel, such as: ${state.command} status`;
+  byId("composer").elements.text.placeholder = `Try ${state.command} status`;
   const threads = (state.threads ?? []).filter((thread) => thread.channel === channel);
   byId("empty").hidden = threads.length > 0;
   sync(byId("threads"), threads, (thread) => thread.messages[0].ts, drawThread).forEach((node, i) => {
