@@ -20,6 +20,7 @@ func (p *parts) commandList() commands.List {
 	actions := commands.Actions{Flux: p.requester(), Redactors: p.redactorOf, Contents: p.contents, Usual: p.deployTimes().Usual}
 	return slices.Concat(
 		commands.List{commands.Status(p.store.Silences, p.incidents, p.redactorOf)},
+		p.changeCommands(),
 		p.timingCommands(),
 		commands.List{
 			commands.Reset(actions), commands.Reconcile(actions), commands.Force(actions),

@@ -1,0 +1,130 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"towline/bot/change"
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/access"
+	"towline/k8s/workload"
+)
+
+// Differ compares states of a release. All that it returns is redacted.
+type Differ interface {
+	Revisions(ctx context.Context, release *snapshot.Object, numbers []int, asker access.Asker) (change.Diff, error)
+	Pending(ctx context.Context, release *snapshot.Object, asker access.Asker) (change.Diff, error)
+	Edited(ctx context.Context, edited *unstructured.Unstructured, chart string, asker access.Asker) (change.Diff, error)
+}
+
+var (
+	diffPending  = Flag{Name: "pending", Help: "show what Flux would apply now"}
+	diffChart    = Flag{Name: "chart", Value: "PATH", Help: "with -f, render this chart folder or archive", TerminalOnly: true}
+	diffRevision = regexp.MustCompile(`^[vV]?\d{1,9}$`)
+)
+
+// DiffCommand shows what changed in a release, or what would.
+func DiffCommand(differ Differ) Command {
+	return Command{
+		Name:    "diff",
+		Summary: "Show what changed, or with --pending what Flux would apply now.",
+		Help: "It compares the latest attempt with the good revision before it, or the revisions that you name. Risks come first, " +
+			"and secrets are hidden. In the terminal, -f compares an edited HelmRelease or Kustomization before it is merged.",
+		Examples: []string{"diff web", "diff apps/web 4 6", "diff web --pending"},
+		Flags:    []Flag{diffPending, diffChart},
+		Args:     Args{Usage: "[REVISION [REVISION]]", Accept: diffRevision.MatchString, Max: 2},
+		Kinds:    ReleaseKinds,
+		Right:    Diff,
+		Run: func(ctx context.Context, call *Call) error {
+			diff, err := diffLive(ctx, differ, call)
+			if err != nil {
+				return diffError(err)
+			}
+			return call.Result(ctx, diff.Document(call.Object.Ref), diff)
+		},
+		RunFile: func(ctx context.Context, call *Call, file File) error {
+			edited, err := diffEdited(call, file)
+			if err != nil {
+				return err
+			}
+			call.Progress("Rendering " + edited.GetName())
+			diff, err := differ.Edited(ctx, edited, call.Flag(diffChart.Name), call)
+			if err != nil {
+				return diffError(err)
+			}
+			release := snapshot.Ref{Cluster: call.Cluster, Kind: snapshot.Kind(edited.GetKind()), Namespace: edited.GetNamespace(), Name: edited.GetName()}
+			return call.Result(ctx, diff.Document(release), diff)
+		},
+	}
+}
+
+func diffError(err error) error {
+	if errors.As(err, new(change.InputError)) {
+		return BadInput("%w", err)
+	}
+	return err
+}
+
+func diffLive(ctx context.Context, differ Differ, call *Call) (change.Diff, error) {
+	var numbers []int
+	for _, word := range call.Args {
+		number, _ := strconv.Atoi(strings.TrimLeft(word, "vV")) // Accept lets only numbers through
+		numbers = append(numbers, number)
+	}
+	switch {
+	case call.Has(diffChart.Name):
+		return change.Diff{}, BadInput("--chart goes with -f, as in: diff -f helmrelease.yaml --chart ./chart")
+	case len(numbers) > 0 && call.Has(diffPending.Name):
+		return change.Diff{}, BadInput("--pending compares with what is deployed, so it takes no revision.")
+	case len(numbers) > 0 && call.Object.Kind == snapshot.Kustomization:
+		return change.Diff{}, BadInput("A Kustomization has no numbered revisions. Use diff, or diff --pending.")
+	case call.Has(diffPending.Name):
+		call.Progress("Rendering " + call.Object.Name)
+		return differ.Pending(ctx, call.Object, call)
+	default:
+		return differ.Revisions(ctx, call.Object, numbers, call)
+	}
+}
+
+// diffEdited finds the one release in a file, or the one that the command names.
+func diffEdited(call *Call, file File) (*unstructured.Unstructured, error) {
+	parsed, err := workload.ParseFile(file.Content)
+	if err != nil {
+		return nil, BadInput("%s: %w", file.Name, err)
+	}
+	var releases []*unstructured.Unstructured
+	var names []string
+	for _, object := range parsed.Objects {
+		if !snapshot.Kind(object.GetKind()).IsRelease() || !strings.HasSuffix(object.GroupVersionKind().Group, ".fluxcd.io") {
+			continue
+		}
+		if given := call.Flag(namespaceFlag.Name); given != "" && object.GetNamespace() != "" && given != object.GetNamespace() {
+			return nil, BadInput("%s puts %s in namespace %s, and -n says %s.", file.Name, object.GetName(), object.GetNamespace(), given)
+		}
+		object.SetNamespace(cmp.Or(object.GetNamespace(), call.Namespace, "default"))
+		target := object.GetKind() + "/" + object.GetNamespace() + "/" + object.GetName()
+		names = append(names, target)
+		if len(call.Args) == 0 || strings.HasSuffix(strings.ToLower("/"+target), strings.ToLower("/"+call.Args[0])) {
+			releases = append(releases, object)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, BadInput("%s holds no HelmRelease and no Flux Kustomization.", file.Name)
+	case len(releases) != 1 || len(call.Args) > 1:
+		return nil, BadInput("Name one of the releases in %s: %s.", file.Name, message.List(names, 10))
+	case releases[0].GetName() == "" || releases[0].Object["spec"] == nil:
+		return nil, BadInput("The %s in %s needs metadata.name and a spec.", releases[0].GetKind(), file.Name)
+	case call.Has(diffChart.Name) && releases[0].GetKind() != string(snapshot.HelmRelease):
+		return nil, BadInput("--chart goes with a HelmRelease, and %s holds a Kustomization.", file.Name)
+	default:
+		return releases[0], nil
+	}
+}

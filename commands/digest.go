@@ -1,0 +1,32 @@
+package commands
+
+import (
+	"context"
+
+	"towline/internal/snapshot"
+)
+
+// Digest gives the scheduled summary now, of what the asker may see.
+func Digest(surveyor Surveyor) Command {
+	return Command{
+		Name:     "digest",
+		Summary:  "Sum up drift, forgotten suspensions, open incidents and releases that are getting slower.",
+		Help:     "It covers what you may get, and the drift of what you may diff. It leaves the scheduled summaries as they are.",
+		Examples: []string{"digest", "digest -n apps"},
+		Reach:    Listing,
+		Right:    Get,
+		Run: func(ctx context.Context, call *Call) error {
+			objects, unread, err := call.list(ctx, func(object *snapshot.Object) bool {
+				return !object.Kind.IsWorkload() && call.Permits(ctx, Get, object)
+			})
+			if err != nil {
+				return err
+			}
+			report, err := surveyor.Survey(ctx, call.surveyScope(ctx, objects, unread))
+			if err != nil {
+				return err
+			}
+			return call.Result(ctx, surveyDocument(report, "Summary", call), report)
+		},
+	}
+}

@@ -1,0 +1,103 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"towline/bot/digest"
+	"towline/bot/survey"
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/access"
+)
+
+// Surveyor compares releases with their clusters. All that it returns is redacted.
+type Surveyor interface {
+	Check(ctx context.Context, release *snapshot.Object, may func(context.Context, access.Question) bool) (snapshot.Drift, error)
+	Drift(ctx context.Context, scope survey.Scope) (digest.Report, error)
+	Survey(ctx context.Context, scope survey.Scope) (digest.Report, error)
+}
+
+// driftResult is what "drift -o json" prints, for one release or for many.
+type driftResult struct {
+	Checked   int            `json:"checked"`
+	Drift     []digest.Entry `json:"drift"`
+	Unchecked []digest.Item  `json:"unchecked"`
+}
+
+func driftResultOf(report digest.Report) driftResult {
+	return driftResult{report.Checked, report.Drift, report.Unchecked}
+}
+
+// Drift shows how live objects differ from what was deployed, and who changed them.
+func Drift(surveyor Surveyor) Command {
+	return Command{
+		Name:     "drift",
+		Summary:  "Show what was changed in the cluster since the deploy, and by which tool.",
+		Help:     "It only reads, and works whether or not Flux's drift detection is on. Without a target it checks every release that you may.",
+		Examples: []string{"drift web", "drift apps/web", "drift -n apps"},
+		Kinds:    ReleaseKinds,
+		Reach:    Listing,
+		Right:    Diff,
+		Run: func(ctx context.Context, call *Call) error {
+			if call.Object == nil {
+				return driftOfAll(ctx, surveyor, call)
+			}
+			found, err := surveyor.Check(ctx, call.Object, call.mayGetBroadly)
+			if err != nil {
+				return err
+			}
+			report := digest.NewReport(nil)
+			report.Add(found)
+			return call.Result(ctx, digest.DriftDocument(found, call.Now), driftResultOf(report))
+		},
+	}
+}
+
+func driftOfAll(ctx context.Context, surveyor Surveyor, call *Call) error {
+	objects, unread, err := call.Objects(ctx)
+	if err != nil {
+		return err
+	}
+	report, err := surveyor.Drift(ctx, call.surveyScope(ctx, objects, unread))
+	if err != nil {
+		return err
+	}
+	return call.Result(ctx, surveyDocument(report, "Drift", call), driftResultOf(report))
+}
+
+// mayGetBroadly asks about the whole namespace first, so that a release's objects share one review.
+func (c *Call) mayGetBroadly(ctx context.Context, question access.Question) bool {
+	return c.rights.broadly(ctx, []access.Question{question}) || c.Object != nil && c.May(ctx, question)
+}
+
+// longSurvey is from how many releases chat is told to wait.
+const longSurvey = 200
+
+func (c *Call) surveyScope(ctx context.Context, objects []*snapshot.Object, unread []string) survey.Scope {
+	objects = slices.DeleteFunc(objects, func(object *snapshot.Object) bool { return !c.runner.Config.Watch.Includes(object) })
+	releases := 0
+	for _, object := range objects {
+		if object.Kind.IsRelease() {
+			releases++
+		}
+	}
+	if releases >= longSurvey && c.Way != Terminal {
+		_ = c.Reply(ctx, message.Document{Tone: message.Working, Text: fmt.Sprintf("Checking %d releases…", releases)}) // the output logs its failures
+	}
+	return survey.Scope{
+		Clusters: c.clusters(), Unread: unread, Objects: objects, May: c.mayGetBroadly,
+		Covers:   func(subject snapshot.Ref) bool { return c.Permits(ctx, Get, &snapshot.Object{Ref: subject}) },
+		MayDiff:  func(release *snapshot.Object) bool { return c.Permits(ctx, Diff, release) },
+		Progress: func(checked int) { c.Progress(fmt.Sprintf("Checked %d of %d releases", checked, releases)) },
+	}
+}
+
+// surveyDocument does not call a cluster clean of which the asker saw nothing.
+func surveyDocument(report digest.Report, title string, call *Call) message.Document {
+	if report.Checked == 0 && report.Clean() {
+		return message.Document{Tone: message.Quiet, Text: "There is no release here that you may check."}
+	}
+	return report.Document(title, call.Now)
+}
