@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"towline/k8s/api"
 )
 
 const (
