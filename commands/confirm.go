@@ -182,7 +182,7 @@ func (c *Call) recheck(ctx context.Context, request *api.Request, as *Call) (cal
 		call.Targets = append(call.Targets, object)
 		call.Object = call.Targets[0]
 	}
-	if risks, err = call.check(ctx); err == nil && digest(strings.Join(risks, "\n")) != request.Spec.Risks {
+	if risks, err = call.check(ctx); err == nil && shortHash(strings.Join(risks, "\n")) != request.Spec.Risks {
 		err = errChanged
 	}
 	return call, risks, err

@@ -83,7 +83,7 @@ func targetOf(object *snapshot.Object) api.RequestTarget {
 
 // requestToken stands for the value of Flux's request annotation, which may be any text of any length.
 func requestToken(object *snapshot.Object) string {
-	return digest(object.Annotations[snapshot.RequestedAtAnnotation])
+	return shortHash(object.Annotations[snapshot.RequestedAtAnnotation])
 }
 
 // announced reports whether the incident of this thread will itself say that the object has recovered.
@@ -146,7 +146,7 @@ func summarise(spec api.RequestSpec) string {
 // fingerprint changes with all that bears on what an action would do. A retry that fails as before leaves it alone.
 func fingerprint(object *snapshot.Object) string {
 	helm, build := cmp.Or(object.Helm, &snapshot.HelmState{}), cmp.Or(object.Kustomize, &snapshot.KustomizeState{})
-	return digest(fmt.Sprintln(object.UID, object.Generation, object.Deleting, object.Annotations[snapshot.RequestedAtAnnotation],
+	return shortHash(fmt.Sprintln(object.UID, object.Generation, object.Deleting, object.Annotations[snapshot.RequestedAtAnnotation],
 		helm.AttemptedChartVersion, helm.AttemptedValuesDigest, build.AttemptedRevision,
 		object.Kind == snapshot.HelmRelease && object.Condition(snapshot.Ready).True(),
 		plainRevision(object)))
@@ -159,7 +159,7 @@ func plainRevision(object *snapshot.Object) int {
 	return object.Helm.Latest().Number
 }
 
-func digest(text string) string {
+func shortHash(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])
 }

@@ -89,7 +89,7 @@ func (c *Call) proceed(ctx context.Context, next step) bool {
 	spec.State, spec.Expires = next.state, nil
 	switch {
 	case next.state.Waiting():
-		spec.Expires, spec.Risks = &metav1.Time{Time: c.Now.Add(next.wait)}, digest(strings.Join(next.risks, "\n"))
+		spec.Expires, spec.Risks = &metav1.Time{Time: c.Now.Add(next.wait)}, shortHash(strings.Join(next.risks, "\n"))
 		spec.Private = spec.Private && next.state != api.RequestApproving
 	case c.command.Right.acts:
 		spec.Started = &metav1.Time{Time: c.Now}
