@@ -84,10 +84,10 @@ func (l *Ledger) Step(reports []Report, now time.Time) {
 	view := l.tracker.look(now)
 	l.closeDeparted(now)
 	l.applyProblems(view.problems, now)
-	// Openings go first, so that a thread stays open when one concern gives way to another.
-	for _, ending := range []bool{false, true} {
+	// What may open a concern goes first, so that a thread stays open when one concern gives way to another.
+	for _, opening := range []bool{true, false} {
 		for _, report := range reports {
-			if (report.Ending != "") == ending {
+			if (report.Ending == "" || report.Announce) == opening {
 				l.applyReport(report, now)
 			}
 		}
