@@ -69,6 +69,7 @@ func (b *bot) lead(term context.Context, duty *duty) error {
 	followed, err := runner.Recover(ctx, b.slack.Responder)
 	p.warn(ctx, "commands from before the start could not be followed on", err)
 	running.Go(followed)
+	running.Go(func() { p.postDigests(ctx, b.slack) })
 	running.Go(func() {
 		p.every(ctx, time.Hour, func() {
 			p.warn(ctx, "old requests could not be collected", runner.Collect(ctx))
