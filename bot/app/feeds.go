@@ -32,7 +32,10 @@ func (p *parts) silenceFeed(running *engine.Engine, probe *Probe) watch.Feed {
 				note(silences, event.Raw)
 			}
 			tell()
-			probe.note("Silence", event)
+			probe.note(p.config.Cluster, "Silence", event.Identity)
+		},
+		Listed: func(version string) {
+			probe.note(p.config.Cluster, "Silence", watch.Identity{ResourceVersion: version})
 		},
 		Status: func(error) {}, // the cluster's own watches report an outage
 	}
@@ -51,7 +54,7 @@ func (p *parts) acceptanceFeed(running *engine.Engine, probe *Probe) watch.Feed 
 		Listing:    func() (func([]byte), func()) { return reexamine, func() {} },
 		Changed: func(event watch.Event) {
 			reexamine(event.Raw)
-			probe.note("DeployHistory", event)
+			probe.note(p.config.Cluster, "DeployHistory", event.Identity)
 		},
 		Status: func(error) {},
 	}

@@ -9,8 +9,8 @@ import (
 
 // Probe lets a program that drives the bot's clock wait until the bot has caught up. Nil is no probe.
 type Probe struct {
-	// Handled is called after the bot has taken in each watch event.
-	Handled func(kind string, event watch.Event)
+	// Handled is called after the bot has taken in each watch event or list.
+	Handled func(cluster, kind string, latest watch.Identity)
 
 	engine atomic.Pointer[engine.Engine]
 }
@@ -26,9 +26,9 @@ func (p *Probe) CatchUp() engine.Progress {
 	return engine.Progress{}
 }
 
-func (p *Probe) note(kind string, event watch.Event) {
+func (p *Probe) note(cluster, kind string, latest watch.Identity) {
 	if p != nil && p.Handled != nil {
-		p.Handled(kind, event)
+		p.Handled(cluster, kind, latest)
 	}
 }
 

@@ -19,6 +19,12 @@ type LinkMaker func(ref snapshot.Ref, cause string) []message.Link
 func Card(in *api.Incident, links LinkMaker) message.Document {
 	spec, subject := &in.Spec, subjectOf(in)
 	card := message.Document{Title: titleOf(in), Context: []string{subject.Cluster}, Since: spec.Opened.UTC()}
+	for _, concern := range spec.Concerns {
+		// A failure began a grace before its incident.
+		if concern.Opened.Time.Before(card.Since) && !concern.Opened.IsZero() {
+			card.Since = concern.Opened.UTC()
+		}
+	}
 	if subject.Kind != snapshot.WholeCluster {
 		card.Context = append(card.Context, subject.String())
 	}

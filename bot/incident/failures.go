@@ -162,7 +162,7 @@ func (l *Ledger) snoozedAlone(lead, other *problem, now time.Time) bool {
 func (l *Ledger) tell(s *story, now time.Time) {
 	p, in := s.lead, s.incident
 	opening := !hasOpen(in, Failing)
-	concern := api.Concern{Class: string(Failing), Opened: stamp(now)}
+	concern := api.Concern{Class: string(Failing), Opened: stamp(now.Add(-p.waited))}
 	if opening {
 		in = l.openFailure(p, now)
 	} else {
@@ -214,7 +214,7 @@ func (l *Ledger) openFailure(p *problem, now time.Time) *api.Incident {
 // tellNews replies when a new change fails too, when the failure is of another kind, and when Flux gives up.
 func (l *Ledger) tellNews(in *api.Incident, p *problem, before api.Concern, now time.Time) {
 	concern := concernOf(in, Failing)
-	established := before.Failure != "" && now.Sub(before.Opened.Time) > sameMoment
+	established := before.Failure != "" && now.Sub(in.Spec.Opened.Time) > sameMoment
 	told := false
 	if l.isNews(in, fmt.Sprint(Failing, " ", concern.Failure, " ", concern.Change)) && established {
 		lead := "It now fails in another way."

@@ -33,7 +33,7 @@ func (l *Ledger) Inquiries(now time.Time) []Inquiry {
 		if concern := concernOf(in, Failing); concern.Impact == "" || !p.retrying {
 			inquiries = append(inquiries, Inquiry{
 				Subject: subject, Evidence: p.evidence, Failure: concern.Failure,
-				Unexplained: concern.Impact == "", Age: now.Sub(concern.Opened.Time),
+				Unexplained: concern.Impact == "", Age: now.Sub(in.Spec.Opened.Time),
 			})
 		}
 	}

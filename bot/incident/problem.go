@@ -30,8 +30,10 @@ type problem struct {
 	retryAge time.Duration
 	brief    snapshot.Finding
 	// change tells one failed Helm release from the next.
-	change    string
-	began     time.Time
+	change string
+	began  time.Time
+	// waited is how long the grace has held it back.
+	waited    time.Duration
 	inherited bool
 	channel   string
 	// share is the same for problems that belong in one thread.
@@ -115,7 +117,7 @@ func (t *Tracker) problemsOf(root *episode, members []*episode, g graph) []*prob
 func (t *Tracker) problemOf(e *episode) *problem {
 	p := &problem{
 		subject: t.subjectOf(e), evidence: e.trouble, state: e.troubleState, brief: e.brief,
-		began: e.began, inherited: e.inherited, channel: t.channelOf(e), share: t.shareOf(e),
+		began: e.began, waited: e.waited, inherited: e.inherited, channel: t.channelOf(e), share: t.shareOf(e),
 	}
 	if e.object.Helm != nil {
 		p.change, p.retrying = e.failedChange, e.state == StateWorking && e.troubleState != StateWorking

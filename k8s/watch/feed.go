@@ -53,6 +53,8 @@ type Feed struct {
 	// Listing starts a list. The list gives each item to add, and calls commit only if it completes.
 	Listing func() (add func(raw []byte), commit func())
 	Changed func(Event)
+	// Listed, if set, is told the resource version of each list once it is committed.
+	Listed func(version string)
 	// Status is told nil when the feed is current, and otherwise why it is not.
 	Status func(error)
 }
@@ -67,7 +69,9 @@ func (f Feed) Run(ctx context.Context) {
 			add, commit := f.Listing()
 			if path, version, err = f.list(ctx, add); err == nil {
 				everListed = true
-				commit()
+				if commit(); f.Listed != nil {
+					f.Listed(version)
+				}
 			}
 		}
 		began := time.Now()

@@ -33,8 +33,8 @@ type Options struct {
 	// Secrets turns on plain Helm releases.
 	Secrets bool
 	Log     *slog.Logger
-	// Handled, if set, is called after each event has gone to the sink.
-	Handled func(kind string, event Event)
+	// Handled, if set, is called after each event or list has gone to the sink. A list's identity has no name.
+	Handled func(cluster, kind string, latest Identity)
 }
 
 // Watcher follows one cluster's Flux objects, workloads and plain Helm releases.
@@ -59,13 +59,15 @@ func NewWatcher(conn *cluster.Connection, options Options, sink Sink) *Watcher {
 func (w *Watcher) Run(ctx context.Context) {
 	var feeds []Feed
 	var statuses []error
-	add := func(kind string, needed bool, feed Feed) {
+	add := func(kind, namespace string, needed bool, feed Feed) {
 		feed.Status = w.statusReporter(len(feeds), kind, needed)
-		changed := feed.Changed
-		feed.Changed = func(event Event) {
-			changed(event)
-			if w.options.Handled != nil {
-				w.options.Handled(kind, event)
+		if handled, changed := w.options.Handled, feed.Changed; handled != nil {
+			feed.Changed = func(event Event) {
+				changed(event)
+				handled(w.conn.Name, kind, event.Identity)
+			}
+			feed.Listed = func(version string) {
+				handled(w.conn.Name, kind, Identity{Namespace: namespace, ResourceVersion: version})
 			}
 		}
 		feeds, statuses = append(feeds, feed), append(statuses, ErrStarting)
@@ -73,14 +75,14 @@ func (w *Watcher) Run(ctx context.Context) {
 	namespaces := w.options.Namespaces
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
-		add("Namespace", false, w.namespaceFeed())
+		add("Namespace", "", false, w.namespaceFeed())
 	}
 	for _, namespace := range namespaces {
 		for _, api := range flux.APIs() {
-			add(string(api.Kind), api.Kind.IsFlux(), w.objectFeed(api, namespace))
+			add(string(api.Kind), namespace, api.Kind.IsFlux(), w.objectFeed(api, namespace))
 		}
 		if w.options.Secrets {
-			add("Secret", false, w.recordFeed(namespace))
+			add("Secret", namespace, false, w.recordFeed(namespace))
 		}
 	}
 	w.locked(func() { w.statuses = statuses })

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"towline/bot/app"
@@ -40,6 +39,8 @@ type Options struct {
 	Configure func(*config.Config)
 	// Slack sets up the stand-in. Its Config is filled in, and its Speedup defaults to Unhurried.
 	Slack slackfake.Options
+	// SlackTimeout replaces the time for which the bot waits on one request to Slack.
+	SlackTimeout time.Duration
 	// Stopped leaves the bot to be started by the caller.
 	Stopped bool
 }
@@ -58,8 +59,9 @@ type Rig struct {
 	// Store reads the bot's state as an administrator.
 	Store *store.Store
 
-	t   lab.T
-	log lockedBuffer
+	t            lab.T
+	log          lockedBuffer
+	slackTimeout time.Duration
 
 	mutex sync.Mutex
 	bot   *running
@@ -77,7 +79,7 @@ type running struct {
 // New makes a rig and starts its bot.
 func New(t lab.T, options Options) *Rig {
 	t.Helper()
-	r := &Rig{t: t, Server: options.Server, Clock: clocktesting.NewFakeClock(time.Now().Truncate(time.Second))}
+	r := &Rig{t: t, slackTimeout: options.SlackTimeout, Server: options.Server, Clock: clocktesting.NewFakeClock(time.Now().Truncate(time.Second))}
 	if r.Server == nil {
 		r.Server = lab.Shared(t)
 	}
@@ -124,13 +126,11 @@ func (r *Rig) Start() {
 // Launch is Start without waiting for Slack, which may be away.
 func (r *Rig) Launch() {
 	r.t.Helper()
-	namespaces, err := r.Server.Core.CoreV1().Namespaces().List(r.t.Context(), metav1.ListOptions{Limit: 1})
-	lab.Must(r.t, err)
 	ctx, stop := context.WithCancel(context.WithoutCancel(r.t.Context()))
-	bot := &running{seen: newVersions(namespaces.ResourceVersion), stop: stop, ended: make(chan struct{})}
+	bot := &running{seen: &versions{latest: map[collection]uint64{}}, stop: stop, ended: make(chan struct{})}
 	bot.probe = &app.Probe{Handled: bot.seen.note}
 	chat := r.Slack.ClientOptions()
-	chat.Config, chat.Log = r.Config, logs.New(&r.log, slog.LevelDebug)
+	chat.Config, chat.Timeout, chat.Log = r.Config, r.slackTimeout, logs.New(&r.log, slog.LevelDebug)
 	options := app.Options{Config: r.Config, Home: lab.Connect(r.t, r.Install.Account), Clock: r.Clock, Log: chat.Log, Probe: bot.probe}
 	r.mutex.Lock()
 	r.bot = bot

@@ -28,16 +28,24 @@ func (r *Rig) Decide(writes []lab.Write) {
 
 func (r *Rig) settle(writes []lab.Write, enough func(engine.Progress) bool) {
 	r.t.Helper()
-	writes = slices.DeleteFunc(slices.Concat(writes, r.Flux.Drain()), func(write lab.Write) bool { return !r.watches(write) })
+	writes = slices.Concat(writes, r.Flux.Drain())
 	bot := r.current()
 	if bot == nil {
 		return
 	}
+	r.See(r.Config.Cluster, writes)
+	r.await(bot, "the bot to catch up", func() bool { return enough(bot.probe.CatchUp()) })
+}
+
+// See waits until the bot has taken in writes to the named cluster.
+func (r *Rig) See(cluster string, writes []lab.Write) {
+	r.t.Helper()
+	bot := r.current()
+	writes = slices.DeleteFunc(slices.Clone(writes), func(write lab.Write) bool { return !r.watches(write) })
 	r.await(bot, "the bot to see every write", func() bool {
-		writes = slices.DeleteFunc(writes, bot.seen.covers)
+		writes = slices.DeleteFunc(writes, func(write lab.Write) bool { return bot.seen.covers(cluster, write) })
 		return len(writes) == 0
 	})
-	r.await(bot, "the bot to catch up", func() bool { return enough(bot.probe.CatchUp()) })
 }
 
 // Saw makes a write for Settle to wait for, from an object that a client has just written.
@@ -81,26 +89,22 @@ func (r *Rig) await(bot *running, what string, done func() bool) {
 // versions holds the latest resource version that the bot has taken in of each kind. One watch delivers in order, and
 // etcd's versions only grow.
 type versions struct {
-	mutex sync.Mutex
-	// start is the version before the bot began, up to which its first lists cover everything.
-	start  uint64
-	latest map[[2]string]uint64
+	mutex  sync.Mutex
+	latest map[collection]uint64
 }
 
-func newVersions(start string) *versions {
-	return &versions{start: number(start), latest: map[[2]string]uint64{}}
-}
+type collection struct{ cluster, kind, namespace string }
 
-func (v *versions) note(kind string, event watch.Event) {
+func (v *versions) note(cluster, kind string, latest watch.Identity) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	v.latest[[2]string{kind, event.Namespace}] = number(event.ResourceVersion)
+	v.latest[collection{cluster, kind, latest.Namespace}] = number(latest.ResourceVersion)
 }
 
-func (v *versions) covers(write lab.Write) bool {
+func (v *versions) covers(cluster string, write lab.Write) bool {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	return number(write.ResourceVersion) <= max(v.start, v.latest[[2]string{write.Kind, write.Namespace}])
+	return number(write.ResourceVersion) <= max(v.latest[collection{cluster, write.Kind, write.Namespace}], v.latest[collection{cluster, write.Kind, ""}])
 }
 
 func number(resourceVersion string) uint64 {
