@@ -8,7 +8,6 @@ import (
 	"towline/bot/incident"
 	"towline/bot/resume"
 	"towline/commands"
-	"towline/internal/redact"
 	"towline/internal/snapshot"
 	"towline/k8s/access"
 	"towline/k8s/flux"
@@ -20,6 +19,7 @@ func (p *parts) commandList() commands.List {
 	actions := commands.Actions{Flux: p.requester(), Redactors: p.redactorOf, Contents: p.contents, Usual: p.deployTimes().Usual}
 	return slices.Concat(
 		commands.List{commands.Status(p.store.Silences, p.incidents, p.redactorOf)},
+		p.diagnosisCommands(),
 		p.changeCommands(),
 		p.timingCommands(),
 		commands.List{
@@ -52,16 +52,6 @@ func (p *parts) resumeExaminer() incident.Examiner {
 }
 
 func (p *parts) requester() flux.Requester { return flux.Requester{Clusters: p.clusters} }
-
-func (p *parts) redactorOf(ctx context.Context, object *snapshot.Object) *redact.Redactor {
-	conn, err := p.clusters.Named(object.Cluster)
-	if err != nil {
-		blind := redact.New()
-		blind.FailClosed()
-		return blind
-	}
-	return p.redactor(ctx, conn, object)
-}
 
 // contents lists what a release's recent revisions hold, from Helm's records or else from its inventory.
 func (p *parts) contents(ctx context.Context, release *snapshot.Object) ([]commands.Content, error) {

@@ -39,11 +39,11 @@ func (p *parts) newWatching(sender message.Sender, stored []api.Incident, probe 
 	p.objects, p.incidents = w, w
 	w.deploys = p.deployExaminer()
 	options := engine.Options{
-		Rules: p.rules(w), Links: p.config.Links.For, Explain: p.explain,
+		Rules: p.rules(w), Links: p.config.Links.For, Explain: p.inquirer().Card,
 		Stored: stored, Sender: sender, DefaultChannel: p.config.Slack.Channel,
 		Clock: p.clock, Log: p.log, Metrics: p.metrics,
 	}
-	options.Examiners = []incident.Examiner{w.deploys}
+	options.Examiners = []incident.Examiner{w.deploys, p.crashExaminer()}
 	options.Observers = []incident.Observer{p.replacedObserver()}
 	if p.store != nil {
 		options.Keeper, options.Chores = p.store.Incidents, []incident.Examiner{p.resumeExaminer()}

@@ -118,6 +118,11 @@ func (d *diagnosis) messageFinding() finding {
 	return f
 }
 
+// Silent reports whether a finding says only that something is not ready, with no error to go by.
+func Silent(f snapshot.Finding) bool {
+	return f.Cause == Unknown && len(withoutAttemptMark(f.Evidence)) == 0
+}
+
 // describeSilence covers an object that is merely stuck.
 func (d *diagnosis) describeSilence(f *finding) {
 	subject := d.Subject

@@ -49,11 +49,30 @@ func (d *diagnosis) withLastWords(f finding, c snapshot.Container) finding {
 	return f
 }
 
+func isLog(line string) bool { return strings.HasPrefix(line, logPrefix) }
+
+// QuotesLog reports whether a finding holds a container's output.
+func QuotesLog(f snapshot.Finding) bool { return slices.ContainsFunc(f.Evidence, isLog) }
+
+// Quoted gives the evidence of all findings, once, without what an excerpt shows already.
+func Quoted(e snapshot.Explanation) []string {
+	var lines []string
+	for _, f := range e.Findings {
+		for _, line := range withoutAttemptMark(f.Evidence) {
+			shown := slices.ContainsFunc(e.Excerpts, func(x snapshot.Excerpt) bool { return strings.HasSuffix(line, x.Text) })
+			if !shown && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
 // WithoutLogs returns a copy of an explanation that quotes no container's output.
 func WithoutLogs(e snapshot.Explanation) snapshot.Explanation {
 	e.Findings = slices.Clone(e.Findings)
 	for i, f := range e.Findings {
-		e.Findings[i].Evidence = slices.DeleteFunc(slices.Clone(f.Evidence), func(line string) bool { return strings.HasPrefix(line, logPrefix) })
+		e.Findings[i].Evidence = slices.DeleteFunc(slices.Clone(f.Evidence), isLog)
 	}
 	e.Excerpts = slices.DeleteFunc(slices.Clone(e.Excerpts), func(x snapshot.Excerpt) bool { return strings.HasPrefix(x.Label, lastWordsLabel) })
 	return e

@@ -17,6 +17,37 @@ import (
 
 var recordName = regexp.MustCompile(`^sh\.helm\.release\.v1\.(.+)\.v(\d+)$`)
 
+// IsRecord reports whether an object is the Secret of a Helm record.
+func IsRecord(object *unstructured.Unstructured) bool {
+	return health.IsSecret(IDOf(object).GroupKind) && recordName.MatchString(object.GetName())
+}
+
+// Members gives every object of the file, whichever release it belongs to.
+func (f *File) Members() []*Member {
+	var members []*Member
+	for _, object := range f.Objects {
+		members = append(members, &Member{ID: IDOf(object), Live: object})
+	}
+	return members
+}
+
+// covered finds the objects that a release's expressions would judge, unless they are marked as another's.
+func (f *File) covered(release *snapshot.Object, policy health.Policy) []ID {
+	var ids []ID
+	for _, object := range f.Objects {
+		if id := IDOf(object); policy.EntryFor(id.GroupKind) >= 0 && id != IDFor(release.Ref) && (!marked(object) || marks(object, release)) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// marked reports whether any release has marked an object as its own.
+func marked(object *unstructured.Unstructured) bool {
+	labels := object.GetLabels()
+	return labels["helm.toolkit.fluxcd.io/name"] != "" || labels["kustomize.toolkit.fluxcd.io/name"] != "" || object.GetAnnotations()["meta.helm.sh/release-name"] != ""
+}
+
 func (f *File) findSubjects() error {
 	for _, object := range f.Objects {
 		id := IDOf(object)
@@ -88,7 +119,7 @@ func (f *File) resembles(object *unstructured.Unstructured, top ID, release *sna
 		object = owner
 	}
 	labels, name := object.GetLabels(), release.Helm.ReleaseName
-	if labels["helm.toolkit.fluxcd.io/name"] != "" || labels["kustomize.toolkit.fluxcd.io/name"] != "" || object.GetAnnotations()["meta.helm.sh/release-name"] != "" {
+	if marked(object) {
 		return false
 	}
 	if instance := cmp.Or(labels["app.kubernetes.io/instance"], labels["release"]); instance != "" {

@@ -110,6 +110,13 @@ func (g *gathering) listMembers(ctx context.Context) {
 			}
 		}
 	}
+	if file, offline := g.reader.(*File); offline {
+		for _, id := range file.covered(subject, g.policy) {
+			if !slices.ContainsFunc(g.members, func(m *Member) bool { return m.GroupKind == id.GroupKind && m.Name == id.Name && id.Namespace == "" }) {
+				g.add(Member{ID: id})
+			}
+		}
+	}
 	for _, named := range g.policy.HealthChecks {
 		kind := schema.FromAPIVersionAndKind(cmp.Or(named.APIVersion, "apps/v1"), named.Kind).GroupKind()
 		g.add(Member{ID: ID{kind, named.Namespace, named.Name}})

@@ -1,0 +1,147 @@
+package commands
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"towline/bot/diagnose"
+	"towline/bot/inquire"
+	"towline/internal/message"
+	"towline/internal/snapshot"
+	"towline/k8s/access"
+	"towline/k8s/workload"
+)
+
+// Explainer says what is wrong with an object. All that it returns is redacted.
+type Explainer interface {
+	Why(ctx context.Context, object *snapshot.Object, asker access.Asker, anyLogs bool) snapshot.Explanation
+	WhyInFile(ctx context.Context, file *workload.File, wanted func(snapshot.Ref) bool) []inquire.Answer
+}
+
+// Why explains a failure, a slow deploy or a replaced workload.
+func Why(explainer Explainer) Command {
+	return Command{
+		Name:    "why",
+		Summary: "Say why something fails or is slow, and what to do.",
+		Help: "It reads the release's objects, pods, events and deploy times. Log lines need get on pods/log. " +
+			"In the terminal, -f reads the output of kubectl get -o yaml in place of a cluster.",
+		Examples: []string{"why web", "why ks/flux-system/apps"},
+		Kinds:    AllKinds,
+		Right:    Get,
+		Run: func(ctx context.Context, call *Call) error {
+			call.Progress("Looking at " + call.Object.Name)
+			answer := inquire.Answer{Subject: call.Object, Explanation: explainer.Why(ctx, call.Object, call, call.Way == Terminal)}
+			return call.Result(ctx, whyDocument(answer), whyResultOf(answer))
+		},
+		RunFile: func(ctx context.Context, call *Call, file File) error {
+			parsed, wanted, err := openFile(call, file)
+			if err != nil {
+				return err
+			}
+			answers := explainer.WhyInFile(ctx, parsed, wanted)
+			if len(answers) == 0 {
+				return nothingInFile(call, file, "Flux object, Helm record, workload or pod")
+			}
+			return call.Result(ctx, whyFileDocument(answers), whyResultOf(answers...))
+		},
+	}
+}
+
+type whyResult struct {
+	Findings []snapshot.Finding `json:"findings"`
+	// The rest is about the object of the first finding.
+	Impact   snapshot.Impact    `json:"impact,omitempty"`
+	Facts    []snapshot.Fact    `json:"facts,omitempty"`
+	Excerpts []snapshot.Excerpt `json:"excerpts,omitempty"`
+}
+
+func whyResultOf(answers ...inquire.Answer) whyResult {
+	result := whyResult{Findings: []snapshot.Finding{}, Facts: answers[0].Facts, Excerpts: answers[0].Excerpts}
+	for _, answer := range answers {
+		for _, finding := range answer.Findings {
+			finding.Evidence = append([]string{}, finding.Evidence...)
+			result.Findings = append(result.Findings, finding)
+		}
+	}
+	if len(result.Findings) > 0 {
+		result.Impact = answers[0].Impact
+	}
+	return result
+}
+
+func whyDocument(answer inquire.Answer) message.Document {
+	subject := answer.Subject
+	document := message.Document{Context: slices.DeleteFunc([]string{subject.Cluster, subject.String()}, func(s string) bool { return s == "" })}
+	if len(answer.Findings) == 0 {
+		document.Tone, document.Title = message.Good, "Nothing is wrong with "+subject.Name
+		facts := slices.DeleteFunc(slices.Clone(answer.Facts), func(f snapshot.Fact) bool { return f.Label != diagnose.NotReadLabel })
+		if len(facts) > 0 {
+			document.Text, document.Sections = "That is, in what could be read.", []message.Section{{Facts: facts}}
+		}
+		if subject.Suspended {
+			document.Tone, document.Title, document.Text = message.Quiet, subject.Name+" is suspended", "Flux applies no change to it, and nothing else is wrong."
+		}
+		return document
+	}
+	lead := answer.Findings[0]
+	document.Tone, document.Title, document.Text = message.Broken, subject.Name+": "+lead.Cause, lead.Summary
+	if answer.Impact == snapshot.ImpactSlow {
+		document.Tone = message.Warning
+	}
+	facts := []snapshot.Fact{{Label: "Impact", Text: answer.ImpactText}, {Label: "Next", Text: lead.Advice}, {Label: "Reset", Text: resetProspect(subject, lead)}}
+	for _, other := range answer.Findings[1:] {
+		facts = append(facts, snapshot.Fact{Label: "Also", Text: strings.TrimSpace(other.Summary + " " + whyFurtherAdvice(other))})
+	}
+	document.Sections = []message.Section{{Facts: slices.DeleteFunc(append(facts, answer.Facts...), func(f snapshot.Fact) bool { return f.Text == "" })}}
+	for _, excerpt := range answer.Excerpts {
+		document.Sections = append(document.Sections, message.Section{Heading: excerpt.Label, Code: excerpt.Text})
+	}
+	if quoted := diagnose.Quoted(answer.Explanation); len(quoted) > 0 {
+		document.Sections = append(document.Sections, message.Section{Heading: "Evidence", Code: strings.Join(quoted, "\n")})
+	}
+	if answer.CommitURL != "" {
+		document.Links = []message.Link{{Label: "Commit", URL: answer.CommitURL}}
+	}
+	return document
+}
+
+// whyFurtherAdvice leaves out the advice of a finding that is only the first one's consequence.
+func whyFurtherAdvice(finding snapshot.Finding) string {
+	if finding.Cause == diagnose.WaitTimeout || finding.Cause == diagnose.CrashLoop {
+		return ""
+	}
+	return finding.Advice
+}
+
+func resetProspect(subject *snapshot.Object, lead snapshot.Finding) string {
+	switch {
+	case subject.Suspended:
+		return "It is suspended, so Flux does nothing until it is resumed."
+	case subject.Kind != snapshot.HelmRelease || !subject.Condition(snapshot.Stalled).True():
+		return ""
+	case lead.ResetHelps:
+		return "A reset can help."
+	default:
+		return "A reset alone is unlikely to help."
+	}
+}
+
+// whyFileDocument gives the first answer in full, and each further one that has findings as a section of it.
+func whyFileDocument(answers []inquire.Answer) message.Document {
+	document := whyDocument(answers[0])
+	var well []string
+	for _, answer := range answers[1:] {
+		if len(answer.Findings) == 0 {
+			well = append(well, answer.Subject.String())
+			continue
+		}
+		next := whyDocument(answer)
+		next.Sections[0].Heading, next.Sections[0].Text = answer.Subject.String()+": "+answer.Findings[0].Cause, next.Text
+		document.Sections = append(document.Sections, next.Sections...)
+	}
+	if len(well) > 0 {
+		document.Sections = append(document.Sections, message.Section{Text: "Nothing is wrong with " + message.List(well, 10) + "."})
+	}
+	return document
+}
