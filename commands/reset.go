@@ -22,6 +22,10 @@ func Reset(a Actions) Command {
 			if call.Way == Button && call.Object.Condition(snapshot.Ready).True() {
 				return nil, fmt.Errorf("%s is Ready by now, so that button did nothing", call.describe(call.Object.Ref))
 			}
+			// Two people on call, or one tired thumb, click the same button.
+			if call.Way == Button && len(call.Targets) == 1 && resetUnderWay(call.Object) {
+				return nil, fmt.Errorf("a reset of %s is already under way, so I sent no second one", call.describe(call.Object.Ref))
+			}
 			for _, release := range call.Targets {
 				if err := a.checkRetry(ctx, call, release); err != nil {
 					return nil, err
@@ -38,6 +42,11 @@ func Reset(a Actions) Command {
 		},
 		Follow: a.follow,
 	}
+}
+
+func resetUnderWay(release *snapshot.Object) bool {
+	token := release.Annotations[snapshot.RequestedAtAnnotation]
+	return token != "" && token == release.Annotations[snapshot.ResetAtAnnotation] && token != release.Handled.Reconcile
 }
 
 // blockedReason says what keeps Flux from getting as far as a reset or a force, by a release's own status.

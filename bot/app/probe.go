@@ -1,9 +1,11 @@
 package app
 
 import (
+	"context"
 	"sync/atomic"
 
 	"towline/bot/engine"
+	"towline/commands"
 	"towline/k8s/watch"
 )
 
@@ -11,6 +13,8 @@ import (
 type Probe struct {
 	// Handled is called after the bot has taken in each watch event or list.
 	Handled func(cluster, kind string, latest watch.Identity)
+	// Begun and Ended count the commands from chat.
+	Begun, Ended atomic.Int64
 
 	engine atomic.Pointer[engine.Engine]
 }
@@ -36,4 +40,22 @@ func (p *Probe) attach(running *engine.Engine) {
 	if p != nil {
 		p.engine.Store(running)
 	}
+}
+
+func (p *Probe) counting(handler commands.Handler) commands.Handler {
+	if p == nil {
+		return handler
+	}
+	return countingHandler{handler, p}
+}
+
+type countingHandler struct {
+	commands.Handler
+	probe *Probe
+}
+
+func (h countingHandler) Handle(ctx context.Context, invocation commands.Invocation) {
+	h.probe.Begun.Add(1)
+	defer h.probe.Ended.Add(1)
+	h.Handler.Handle(ctx, invocation)
 }

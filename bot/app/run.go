@@ -76,7 +76,7 @@ func (b *bot) lead(term context.Context, duty *duty) error {
 			p.warn(ctx, "the histories of deleted releases could not be collected", w.deploys.Collect(ctx))
 		})
 	})
-	listener := b.slack.Listener(slack.Listening{Handler: runner, OurThread: w.engine.HasThread, IsCommand: runner.IsCommand})
+	listener := b.slack.Listener(slack.Listening{Handler: b.probe.counting(runner), OurThread: w.engine.HasThread, IsCommand: runner.IsCommand})
 	defer b.probe.attach(nil)
 	b.probe.attach(w.engine)
 	duty.handleSlack(listener)

@@ -188,6 +188,13 @@ func (r *Rig) Pass(duration time.Duration) {
 	}
 }
 
+// Commands counts the commands from chat that the bot has begun and ended since its start.
+func (r *Rig) Commands() (begun, ended int64) {
+	probe := r.current().probe
+	ended = probe.Ended.Load()
+	return probe.Begun.Load(), ended
+}
+
 // Log is all that the bot has logged, at every level.
 func (r *Rig) Log() string { return r.log.String() }
 
