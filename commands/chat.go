@@ -162,7 +162,7 @@ func (o *chatOutput) send(ctx context.Context, to Audience, document message.Doc
 	} else if to == Usual && Way(spec.Way) == Slash {
 		to = Everyone
 	}
-	err := o.responder.Respond(ctx, to, document.MapText(redact.Text))
+	err := o.responder.Respond(ctx, to, redact.Document(document))
 	if err != nil && ctx.Err() == nil {
 		o.log.WarnContext(ctx, "could not answer a command", "request", o.request.Name, "error", err)
 	}

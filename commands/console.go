@@ -154,7 +154,7 @@ type consoleOutput struct {
 }
 
 func (o *consoleOutput) send(_ context.Context, _ Audience, document message.Document) error {
-	if document = document.MapText(redact.Text); o.console.JSON == nil {
+	if document = redact.Document(document); o.console.JSON == nil {
 		return o.console.Print(document)
 	}
 	o.replies = append(o.replies, document)
@@ -175,7 +175,7 @@ func (o *consoleOutput) result(ctx context.Context, document message.Document, v
 	encoded = jsonString.ReplaceAllFunc(encoded, func(literal []byte) []byte {
 		var text string
 		_ = json.Unmarshal(literal, &text) // it was encoded a moment ago
-		literal, _ = json.Marshal(redact.Text(text))
+		literal, _ = json.Marshal(redact.Whole(text))
 		return literal
 	})
 	o.printed = true

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,11 @@ func DiffCommand(differ Differ) Command {
 			return call.Result(ctx, diff.Document(call.Object.Ref), diff)
 		},
 		RunFile: func(ctx context.Context, call *Call, file File) error {
-			edited, err := diffEdited(call, file)
+			parsed, err := workload.ParseFile(file.Content)
+			if err != nil {
+				return BadInput("%s: %w", file.Name, err)
+			}
+			edited, err := diffEdited(call, file, parsed.Objects)
 			if err != nil {
 				return err
 			}
@@ -58,6 +63,9 @@ func DiffCommand(differ Differ) Command {
 			diff, err := differ.Edited(ctx, edited, call.Flag(diffChart.Name), call)
 			if err != nil {
 				return diffError(err)
+			}
+			if slices.ContainsFunc(parsed.Objects, diffHoldsValues) {
+				diff.Notes = append(diff.Notes, "ConfigMaps and Secrets are read from the cluster, so those in "+file.Name+" are not used.")
 			}
 			release := snapshot.Ref{Cluster: call.Cluster, Kind: snapshot.Kind(edited.GetKind()), Namespace: edited.GetNamespace(), Name: edited.GetName()}
 			return call.Result(ctx, diff.Document(release), diff)
@@ -93,15 +101,15 @@ func diffLive(ctx context.Context, differ Differ, call *Call) (change.Diff, erro
 	}
 }
 
+func diffHoldsValues(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "ConfigMap" || object.GetKind() == "Secret"
+}
+
 // diffEdited finds the one release in a file, or the one that the command names.
-func diffEdited(call *Call, file File) (*unstructured.Unstructured, error) {
-	parsed, err := workload.ParseFile(file.Content)
-	if err != nil {
-		return nil, BadInput("%s: %w", file.Name, err)
-	}
+func diffEdited(call *Call, file File, objects []*unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	var releases []*unstructured.Unstructured
 	var names []string
-	for _, object := range parsed.Objects {
+	for _, object := range objects {
 		if !snapshot.Kind(object.GetKind()).IsRelease() || !strings.HasSuffix(object.GroupVersionKind().Group, ".fluxcd.io") {
 			continue
 		}

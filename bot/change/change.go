@@ -17,7 +17,9 @@ type Diff struct {
 	From    string `json:"from"`
 	To      string `json:"to"`
 	// Risks are worst first.
-	Risks   []Risk         `json:"risks"`
+	Risks []Risk `json:"risks"`
+	// Source holds a Kustomization's revision.
+	Source  []Field        `json:"source"`
 	Chart   []Field        `json:"chart"`
 	Values  []Field        `json:"values"`
 	Objects []ObjectChange `json:"objects"`
@@ -27,11 +29,13 @@ type Diff struct {
 
 // New returns a Diff without differences, whose lists are empty and not null in JSON.
 func New() Diff {
-	return Diff{Risks: []Risk{}, Chart: []Field{}, Values: []Field{}, Objects: []ObjectChange{}, Notes: []string{}}
+	return Diff{Risks: []Risk{}, Source: []Field{}, Chart: []Field{}, Values: []Field{}, Objects: []ObjectChange{}, Notes: []string{}}
 }
 
 // Empty reports whether nothing differs.
-func (d Diff) Empty() bool { return len(d.Chart)+len(d.Values)+len(d.Objects) == 0 }
+func (d Diff) Empty() bool {
+	return len(d.Risks)+len(d.Source)+len(d.Chart)+len(d.Values)+len(d.Objects) == 0
+}
 
 // Verb is what happened to a field or an object.
 type Verb string
@@ -111,6 +115,8 @@ type Options struct {
 	Force bool
 	// Keeps is set where objects that leave the release stay in the cluster.
 	Keeps bool
+	// Moved names the settings whose change makes Flux uninstall the release and install it anew.
+	Moved []string
 	// Again and Scrambled are further renderings of the later side, or nil. What differs in Again is left to chance, and
 	// what differs in Scrambled comes from a Secret.
 	Again, Scrambled *snapshot.Record

@@ -31,7 +31,7 @@ func Records(before, after *snapshot.Record, redactor *redact.Redactor, options 
 	diff := c.objects(was, now)
 	diff.Notes = append(diff.Notes, c.chanceNotes()...)
 	diff.Chart, diff.Values = chartFields(before, after), c.values(before, after)
-	diff.Risks = ranked(append(c.mismatches(before, after), diff.Risks...))
+	diff.Risks = ranked(slices.Concat(c.reinstall(), c.mismatches(before, after), diff.Risks))
 	return diff, nil
 }
 
@@ -121,7 +121,9 @@ func (c *comparer) field(d fields.Difference, showBefore, showAfter fields.Show)
 	}
 	before, hidBefore := fields.Text(d.Path, d.Before, showBefore)
 	after, hidAfter := fields.Text(d.Path, d.After, showAfter)
-	if c.live && before != "" && (hidAfter || d.After == nil && c.redactor.Traces()) {
+	// Where a secret stands now, one that has been rotated since may have stood before.
+	replaced := hidAfter && (c.live || !hidBefore && c.redactor.Traces())
+	if before != "" && (replaced || c.live && d.After == nil && c.redactor.Traces()) {
 		before, hidBefore = redact.Mark, true
 	}
 	nothingLeft := (before == "" || before == redact.Mark) && (after == "" || after == redact.Mark)

@@ -72,6 +72,9 @@ func atMost(lines []string, most int, noun string) []string {
 
 func (d Diff) tally() string {
 	var parts []string
+	if len(d.Source) > 0 {
+		parts = append(parts, "the source")
+	}
 	if len(d.Chart) > 0 {
 		parts = append(parts, "the chart")
 	}
@@ -128,6 +131,9 @@ func (d Diff) Text() string {
 		for _, f := range fields {
 			f.write(&text)
 		}
+	}
+	if len(d.Source) > 0 {
+		block("Source", d.Source)
 	}
 	if len(d.Chart) > 0 {
 		block("Chart", d.Chart)

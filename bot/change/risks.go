@@ -24,6 +24,7 @@ type RiskID string
 
 // The risks.
 const (
+	Reinstall       RiskID = "reinstall"
 	TypeMismatch    RiskID = "values-type-mismatch"
 	DataRemoved     RiskID = "data-removed"
 	ImmutableField  RiskID = "immutable-field"
@@ -33,7 +34,7 @@ const (
 	Recreate        RiskID = "recreate"
 )
 
-var worstFirst = []RiskID{TypeMismatch, DataRemoved, ImmutableField, WorkloadRenamed, WorkloadRemoved, IndexFlag, Recreate}
+var worstFirst = []RiskID{Reinstall, TypeMismatch, DataRemoved, ImmutableField, WorkloadRenamed, WorkloadRemoved, IndexFlag, Recreate}
 
 func ranked(risks []Risk) []Risk {
 	slices.SortStableFunc(risks, func(a, b Risk) int { return slices.Index(worstFirst, a.ID) - slices.Index(worstFirst, b.ID) })
@@ -83,16 +84,12 @@ func touches(differences []fields.Difference, path string) bool {
 	})
 }
 
-// mismatches finds the values that have newly taken the wrong shape.
-func (c *comparer) mismatches(before, after *snapshot.Record) []Risk {
-	earlier := shape.Mismatches(before.Values, before.Defaults)
-	var risks []Risk
-	for _, mismatch := range shape.Mismatches(after.Values, after.Defaults) {
-		if !slices.ContainsFunc(earlier, func(old shape.Mismatch) bool { return old.Key() == mismatch.Key() }) {
-			risks = append(risks, Risk{ID: TypeMismatch, Text: "The value " + c.redactor.Name(mismatch.String()) + ".", Fix: mismatch.Corrected(c.redactor)})
-		}
+func (c *comparer) reinstall() []Risk {
+	if len(c.options.Moved) == 0 {
+		return nil
 	}
-	return risks
+	return []Risk{{ID: Reinstall, Text: "Flux will uninstall the release and install it anew, because of the change to its " +
+		message.List(c.options.Moved, 4) + ". All its objects are deleted first, volume claims included."}}
 }
 
 func hasIndexFlag(leaf any) bool {

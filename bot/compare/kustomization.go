@@ -33,6 +33,9 @@ func (j *job) lastPass(ctx context.Context) (change.Diff, error) {
 	state, diff := j.release.Kustomize, change.New()
 	earlier := lastGoodBefore(state)
 	diff.From, diff.To = shortRevision(earlier.Revision), shortRevision(cmp.Or(state.AttemptedRevision, state.AppliedRevision))
+	if earlier.Revision != "" && diff.From != diff.To {
+		diff.Source = []change.Field{{Path: "revision", Change: change.Changed, Before: diff.From, After: diff.To}}
+	}
 	deeds, err := j.checker().Deeds(ctx, j.release)
 	if err != nil {
 		return diff, err

@@ -1,7 +1,7 @@
 package redact
 
 import (
-	"iter"
+	"slices"
 	"strings"
 )
 
@@ -14,28 +14,40 @@ type assignment struct {
 	spoken bool
 }
 
-func assignments(text string) iter.Seq[assignment] {
-	return func(yield func(assignment) bool) {
-		for at := range len(text) {
-			if text[at] != ':' && text[at] != '=' {
-				continue
-			}
-			before := strings.TrimRight(text[:at], `\"' `)
-			start := len(before)
-			for start > 0 && (isWordByte(before[start-1]) || before[start-1] == '-' || before[start-1] == '.') {
-				start--
-			}
-			from := len(text) - len(strings.TrimLeft(text[at+1:], " \t"))
-			if start == len(before) || from == len(text) || text[at] == ':' && isReference(text, start, len(before), at) {
-				continue
-			}
-			value, quoted := valueAt(text, from)
-			a := assignment{key: before[start:], keyStart: start, value: value, spoken: text[at] == ':' && from > at+1 && !quoted}
-			if value.end > value.start && !yield(a) {
-				return
-			}
+// assignedSpans finds the values whose key is wanted and which are secret. A value is read for reach bytes at
+// most, which keeps a text of nothing but separators from costing quadratic time. secret may widen it.
+func assignedSpans(text string, reach int, wanted func(key string) bool, secret func(*assignment) bool) []span {
+	var found []span
+	for at := 0; at < len(text); at++ {
+		if text[at] != ':' && text[at] != '=' {
+			continue
+		}
+		before := strings.TrimRight(text[:at], `\"' `)
+		start := len(before)
+		for start > 0 && (isWordByte(before[start-1]) || before[start-1] == '-' || before[start-1] == '.') {
+			start--
+		}
+		from := len(text) - len(strings.TrimLeft(text[at+1:], " \t"))
+		if start == len(before) || from == len(text) || text[at] == ':' && isReference(text, start, len(before), at) || !wanted(before[start:]) {
+			continue
+		}
+		value, quoted := valueAt(text[:min(len(text), from+reach)], from)
+		a := assignment{key: before[start:], keyStart: start, value: value, spoken: text[at] == ':' && from > at+1 && !quoted}
+		if value.end > value.start && secret(&a) {
+			found = append(found, a.value)
+			at = max(at, a.value.end-longestWord) // it may end in the next key, as in "token=a,password: b"
 		}
 	}
+	return found
+}
+
+// secretLabel is SecretKey for a key in running text, which may be a dotted path such as "tokenService.image.tag".
+func secretLabel(key string) bool {
+	if !SecretKey(key) {
+		return false
+	}
+	steps := strings.Split(strings.Trim(key, "."), ".")
+	return SecretPath(steps) || len(steps) > 1 && slices.Contains(secretStems, strings.ToLower(strings.Join(steps[len(steps)-2:], "")))
 }
 
 // isReference tells an image, an address or a quoted object name before a colon from a key.
@@ -47,8 +59,12 @@ func isReference(text string, start, end, colon int) bool {
 	return quoted && start > 2 && text[start-2] == ' ' && isWordByte(text[start-3])
 }
 
-// longestValue keeps a text of nothing but separators from costing quadratic time.
-const longestValue = 16 << 10
+const (
+	// longestValue is the most that is hidden after a secret-looking key.
+	longestValue = 16 << 10
+	// longestWord is more than any commonplace secret takes.
+	longestWord = 64
+)
 
 // valueAt finds the value that starts at from: the inside of quotes, a YAML block, or one word.
 func valueAt(text string, from int) (value span, quoted bool) {
@@ -101,7 +117,7 @@ func blockLength(text string) int {
 // line as the value.
 func (a *assignment) looksSecret(text string) bool {
 	value := text[a.value.start:a.value.end]
-	if isSwitch(value) || strings.Trim(value, "{[") == "" || !SecretKey(a.key) {
+	if isSwitch(value) || value == Mark || strings.Trim(value, "{[") == "" {
 		return false
 	}
 	if !a.spoken {

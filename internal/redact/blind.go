@@ -27,11 +27,9 @@ func (r *Redactor) suspectSpans(text string) []span {
 			suspect(span{match[group], match[group+1]})
 		}
 	}
-	for a := range assignments(text) {
-		if text[a.value.start-1] == '=' {
-			suspect(a.value)
-		}
-	}
+	found = append(found, assignedSpans(text, longestValue, func(string) bool { return true }, func(a *assignment) bool {
+		return text[a.value.start-1] == '=' && !r.harmless(text[a.value.start:a.value.end])
+	})...)
 	return append(found, r.generatedSpans(text)...)
 }
 

@@ -78,6 +78,8 @@ func SecretPath(keys []string) bool {
 	}
 	last, outer := keys[len(keys)-1], keys[:len(keys)-1]
 	switch {
+	case last == "key" && len(outer) > 0 && strings.HasSuffix(outer[len(outer)-1], "Ref"):
+		return false // it names an entry of a Secret
 	case SecretKey(last), strings.EqualFold(last, "auth"):
 		return true
 	case last == "key" && (len(outer) == 0 || SecretKey(outer[len(outer)-1]+"-key")):

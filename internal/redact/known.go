@@ -20,7 +20,7 @@ const (
 	shortest = 4
 	// distinctive is the length from which a secret is hidden even inside a longer word.
 	distinctive = 8
-	// longLine is the length from which one line of a secret file is a secret by itself.
+	// longLine is the length from which one line of a secret file is a secret by itself, even if it is no single word.
 	longLine = 16
 )
 
@@ -56,14 +56,14 @@ func (r *Redactor) AddSecret(key, value string) {
 		return
 	}
 	for _, text := range spellings(value) {
-		if len(text) >= shortest {
+		if r.longest = max(r.longest, len(text)); len(text) >= shortest {
 			r.forms[text[:shortest]] = append(slices.Clip(r.forms[text[:shortest]]), form{text, value})
 		}
 	}
 	r.addEmbedded(value)
 	if strings.Contains(value, "\n") {
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= longLine {
+			if line = strings.TrimSpace(line); len(line) >= longLine || len(line) >= distinctive && !strings.ContainsAny(line, ": ") {
 				r.AddSecret(key, line)
 			}
 		}
@@ -99,6 +99,9 @@ func spellings(value string) []string {
 		url.QueryEscape(value), url.PathEscape(value), url.User(value).String(), html.EscapeString(value),
 		hex.EncodeToString(raw), hex.EncodeToString(sum[:]), base32.StdEncoding.EncodeToString(raw),
 		strings.Trim(fmt.Sprint(raw), "[]"))
+	if number, err := strconv.ParseFloat(value, 64); err == nil && number >= 1e6 {
+		all = append(all, fmt.Sprint(number)) // Helm prints a large number as 1.234567e+06
+	}
 	if len(value) >= distinctive {
 		all = append(all, strings.ToUpper(value), strings.ToLower(value))
 		// Inside a longer encoded text, the value starts at one of three offsets.
@@ -137,24 +140,19 @@ func standsAlone(text string, s span) bool {
 
 var quotedAfterWord = regexp.MustCompile(`(\w+) \\?["']([^"'\\\s]+)\\?["']`)
 
-// keyedSpans finds secrets that stand under their own key, as in `user=postgres` or `user "postgres"`.
+// keyedSpans finds commonplace secrets that stand under their own key, as in `user=postgres` or `user "postgres"`.
 func (r *Redactor) keyedSpans(text string) []span {
 	if len(r.keys) == 0 {
 		return nil
 	}
-	var found []span
-	check := func(key string, s span) {
-		if slices.ContainsFunc(r.keys[text[s.start:s.end]], func(own string) bool { return related(own, key) }) {
-			found = append(found, s)
-		}
+	under := func(key string, s span) bool {
+		return slices.ContainsFunc(r.keys[text[s.start:s.end]], func(own string) bool { return related(own, key) })
 	}
-	for a := range assignments(text) {
-		check(a.key, a.value)
-	}
+	found := assignedSpans(text, longestWord, func(string) bool { return true }, func(a *assignment) bool { return under(a.key, a.value) })
 	if strings.ContainsAny(text, `"'`) {
 		for _, match := range quotedAfterWord.FindAllStringSubmatchIndex(text, -1) {
-			if word := text[match[2]:match[3]]; !strings.EqualFold(word, "secret") {
-				check(word, span{match[4], match[5]})
+			if word, s := text[match[2]:match[3]], (span{match[4], match[5]}); !strings.EqualFold(word, "secret") && under(word, s) {
+				found = append(found, s)
 			}
 		}
 	}

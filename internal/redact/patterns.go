@@ -68,12 +68,7 @@ func patternSpans(text string) []span {
 	if strings.Contains(text, "--") {
 		found = append(found, valuesAfter(spacedFlag, text)...)
 	}
-	for a := range assignments(text) {
-		if a.looksSecret(text) {
-			found = append(found, a.value)
-		}
-	}
-	return found
+	return append(found, assignedSpans(text, longestValue, secretLabel, func(a *assignment) bool { return a.looksSecret(text) })...)
 }
 
 // valuesAfter finds the value that follows each match whose group is a secret-looking name.
@@ -107,4 +102,15 @@ func hide(text string, spans []span) string {
 	}
 	out.WriteString(text[done:])
 	return out.String()
+}
+
+// hideWithin is hide for one part of a text.
+func hideWithin(text string, spans []span, part span) string {
+	var inside []span
+	for _, s := range spans {
+		if s.start < part.end && s.end > part.start {
+			inside = append(inside, span{max(s.start, part.start) - part.start, min(s.end, part.end) - part.start})
+		}
+	}
+	return strings.ToValidUTF8(hide(text[part.start:part.end], inside), "")
 }

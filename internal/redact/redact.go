@@ -15,8 +15,24 @@ const Mark = "[redacted]"
 // Withheld stands for a log that cannot be checked.
 const Withheld = "(log withheld: this release takes values from a Secret that Towline cannot read, so it cannot hide them)"
 
+// MaxText is the most of a message or a log that is kept. The rest is not even searched.
+const MaxText = 256 << 10
+
 // Text hides what looks secret: credentials in URLs, values of secret-looking keys, and well-known kinds of token.
 func Text(text string) string { return (*Redactor)(nil).Text(text) }
+
+// Whole is Text without its limit, for what has been bounded already and must stay complete.
+func Whole(text string) string { return hide(text, (*Redactor)(nil).spans(text, 0)) }
+
+// Document is Text for every text of a message. An attachment stays whole.
+func Document(document message.Document) message.Document {
+	attachment := document.Attachment
+	document.Attachment = nil
+	if document = document.MapText(Text); attachment != nil {
+		document.Attachment = &message.Attachment{Name: attachment.Name, Type: attachment.Type, Content: Whole(attachment.Content)}
+	}
+	return document
+}
 
 // Redactor hides what looks secret and what is known to be. A nil Redactor knows no secrets. Once filled, it may be
 // used from many goroutines.
@@ -24,6 +40,8 @@ type Redactor struct {
 	// keys holds each secret with the keys that it goes by, and forms its spellings by their first bytes.
 	keys  map[string][]string
 	forms map[string][]form
+	// longest is the length of the longest spelling.
+	longest int
 	// names are the names of objects, which are never secret.
 	names wordSet
 	// public holds the values whose origin is known, by path, and publicKeys their keys by value.
@@ -45,7 +63,7 @@ func (r *Redactor) Clone() *Redactor {
 	if r == nil {
 		return New()
 	}
-	return &Redactor{keys: maps.Clone(r.keys), forms: maps.Clone(r.forms), names: maps.Clone(r.names),
+	return &Redactor{keys: maps.Clone(r.keys), forms: maps.Clone(r.forms), longest: r.longest, names: maps.Clone(r.names),
 		public: maps.Clone(r.public), publicKeys: maps.Clone(r.publicKeys), distrust: r.distrust, blind: r.blind, wary: r.wary}
 }
 
@@ -72,13 +90,25 @@ func (r *Redactor) Traces() bool { return r != nil && r.distrust != ByLooks }
 // Blind reports whether there are secrets which could not be read.
 func (r *Redactor) Blind() bool { return r != nil && r.blind }
 
-// Text hides the secrets in a message.
+// Text hides the secrets in a message, and cuts it after MaxText.
 func (r *Redactor) Text(text string) string {
-	spans := r.spans(text, 0)
+	searched := text[:min(len(text), MaxText+r.margin())]
+	spans := r.spans(searched, 0)
 	if r.Blind() {
-		spans = append(spans, r.suspectSpans(text)...)
+		spans = append(spans, r.suspectSpans(searched)...)
 	}
-	return hide(text, spans)
+	if len(text) <= MaxText {
+		return hide(text, spans)
+	}
+	return hideWithin(searched, spans, span{0, MaxText}) + "…"
+}
+
+// margin is how far past a cut to search, so that a secret which lies across it is still found.
+func (r *Redactor) margin() int {
+	if r == nil {
+		return longestValue
+	}
+	return max(longestValue, r.longest)
 }
 
 // Name hides the known secrets in an object's name or a field's path, which are never secret by their looks alone.
@@ -89,16 +119,21 @@ func (r *Redactor) Name(name string) string {
 	return hide(name, r.knownSpans(name))
 }
 
-// Log hides the secrets in a program's output. That has no form to go by, so it is withheld where secrets are unknown.
+// Log hides the secrets in a program's output, of which it keeps the last MaxText. Output has no form to go by, so it
+// is withheld where secrets are unknown.
 func (r *Redactor) Log(text string) string {
-	switch {
-	case r.Blind() && text != "":
+	if r.Blind() && text != "" {
 		return Withheld
-	case r != nil && r.wary:
-		return hide(text, append(r.spans(text, 0), r.generatedSpans(text)...))
-	default:
-		return r.Text(text)
 	}
+	text = text[max(0, len(text)-MaxText-r.margin()):]
+	spans := r.spans(text, 0)
+	if r != nil && r.wary {
+		spans = append(spans, r.generatedSpans(text)...)
+	}
+	if len(text) <= MaxText {
+		return hide(text, spans)
+	}
+	return "…" + hideWithin(text, spans, span{len(text) - MaxText, len(text)})
 }
 
 func (r *Redactor) spans(text string, depth int) []span {

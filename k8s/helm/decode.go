@@ -133,7 +133,11 @@ func parse(encoded []byte) (*release, error) {
 	if json.Unmarshal(text, &stored) != nil || stored.Name == "" || stored.Version < 1 {
 		return nil, fmt.Errorf("%w: it is not the JSON of a release", ErrCorrupt)
 	}
-	return &stored, nil
+	manifests := []string{stored.Manifest}
+	for _, h := range stored.Hooks {
+		manifests = append(manifests, h.Manifest)
+	}
+	return &stored, CheckSize(manifests...)
 }
 
 func unpack(encoded []byte) ([]byte, error) {

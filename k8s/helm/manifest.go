@@ -88,3 +88,20 @@ func nextDocument(documents *yaml.YAMLReader) ([]*unstructured.Unstructured, err
 	}
 	return items, nil
 }
+
+// MaxManifestItems is the most lines and inline items that a release's YAML may hold. Parsing costs by these, not by bytes.
+const MaxManifestItems = 1_000_000
+
+// CheckSize refuses YAML that would take too much memory to parse.
+func CheckSize(manifests ...string) error {
+	items := 0
+	for _, manifest := range manifests {
+		for _, mark := range []string{"\n", ",", "[", "{", "- -"} {
+			items += strings.Count(manifest, mark)
+		}
+	}
+	if items > MaxManifestItems {
+		return fmt.Errorf("%w: its manifest holds more than %d lines and list items", ErrTooLarge, MaxManifestItems)
+	}
+	return nil
+}

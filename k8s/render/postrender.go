@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -27,6 +28,9 @@ func postRender(release *helmv2.HelmRelease, files map[string]string, record *sn
 	}
 	if size > helm.MaxRecordBytes {
 		return fmt.Errorf("the chart's output is %w", overLimit(helm.MaxRecordBytes))
+	}
+	if err := helm.CheckSize(slices.Collect(maps.Values(files))...); err != nil {
+		return err
 	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
