@@ -13,7 +13,9 @@ func (p *parts) deployTimes() *deploys.Times {
 
 // deployExaminer remembers what it has seen, so each term of work needs its own.
 func (p *parts) deployExaminer() *deploys.Examiner {
-	return deploys.NewExaminer(p.deployTimes(), p.metrics, p.log)
+	examiner := deploys.NewExaminer(p.deployTimes(), p.metrics, p.log)
+	examiner.WaitingOn = p.waitingOn
+	return examiner
 }
 
 func (p *parts) replacedObserver() incident.Observer { return replaced.New() }

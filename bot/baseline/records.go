@@ -26,6 +26,11 @@ type Attempt struct {
 	Unsure bool
 }
 
+// MayAwaitObjects reports whether the deploy is not known to be busy with a hook.
+func (a Attempt) MayAwaitObjects() bool {
+	return a.Current == nil || a.Unsure || a.Current.Kind == api.ReadyStep
+}
+
 // Running describes the deploy of a pending record. hookRuns says that the hook which the record shows as running has
 // been seen to be so.
 func Running(record *snapshot.Record, hookRuns bool, now time.Time) Attempt {

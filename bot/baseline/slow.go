@@ -139,9 +139,9 @@ func (v *View) waitingOn(d Attempt) string {
 		}
 	}
 	slices.Sort(rolling)
-	switch {
-	case len(rolling) > 0 && (d.Current == nil || d.Unsure || d.Current.Kind == api.ReadyStep):
-		return "Waiting for " + message.List(rolling, 3) + "."
+	switch awaited := cmp.Or(v.Awaited, message.List(rolling, 3)); {
+	case awaited != "" && d.MayAwaitObjects():
+		return "Waiting for " + awaited + "."
 	case d.Current != nil:
 		return waitingOn(d)
 	default:

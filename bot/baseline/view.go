@@ -32,7 +32,9 @@ type View struct {
 	// Running is the deploy that is under way, judged, or nil.
 	Running *Attempt
 	// Changes are what the running deploy changes, redacted.
-	Changes   []string
+	Changes []string
+	// Awaited names the objects that the running deploy waits for, where someone has looked. Workloads stand in for it.
+	Awaited   string
 	Workloads []*snapshot.Object
 	// Unreadable holds the records that could not be opened, newest first.
 	Unreadable []BadRecord

@@ -25,6 +25,9 @@ const (
 // Examiner times deploys as the engine shows it releases. It reads a history when a deploy starts or ends, and holds
 // none otherwise, unless there is no store to hold them.
 type Examiner struct {
+	// WaitingOn, if set, names the objects that a slow deploy waits for, or gives "".
+	WaitingOn func(ctx context.Context, object *snapshot.Object) string
+
 	times    *Times
 	metrics  *metrics.Metrics
 	log      *slog.Logger
@@ -211,6 +214,9 @@ func (e *Examiner) follow(ctx context.Context, v *visit, s *survey) {
 		v.run.changes, v.run.compared = e.times.changes(ctx, s, d), true
 	}
 	s.Changes = v.run.changes
+	if _, overdue := s.Pending(); e.WaitingOn != nil && baseline.IsSlow(d) && s.Running.MayAwaitObjects() && !overdue {
+		s.Awaited = e.WaitingOn(ctx, v.Object)
+	}
 	if wait, needed := nextLook(s); needed {
 		v.run.due = v.Now.Add(wait)
 	}

@@ -42,7 +42,8 @@ type Player struct {
 	kubelet *lab.Kubelet
 	remap   *remap
 	// resets holds the latest recorded reset of each release.
-	resets map[string]string
+	resets  map[string]string
+	waiting bool
 }
 
 // New prepares to play the named recording, and writes nothing of it yet.
@@ -117,6 +118,9 @@ func (p *Player) CatchUp() []lab.Write {
 // Done reports whether the last line has been played.
 func (p *Player) Done() bool { return len(p.lines) == 0 }
 
+// Waiting reports whether CatchUp stopped at a reset.
+func (p *Player) Waiting() bool { return p.waiting }
+
 // play plays so many lines.
 func (p *Player) play(count int) {
 	p.t.Helper()
@@ -154,7 +158,7 @@ func (p *Player) advance(to time.Time) {
 // writeNext plays one line, unless it is a reset that nobody has sent yet.
 func (p *Player) writeNext() bool {
 	line := p.lines[0]
-	if line.Step == "" && !p.resetSent(line) {
+	if p.waiting = !p.resetSent(line); p.waiting {
 		return false
 	}
 	p.lines = p.lines[1:]
