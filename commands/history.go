@@ -126,19 +126,22 @@ func historyChart(object *snapshot.Object, deploys []api.Deploy) *message.Chart 
 		if object.Kind == snapshot.Kustomization {
 			label = d.Revision[strings.LastIndex(d.Revision, "@")+1:]
 		}
-		chart.Bars = append(chart.Bars, message.Bar{Label: label, Value: d.Duration.Round(time.Second).Seconds(), Note: historyNote(d)})
+		bar := message.Bar{Label: label, Value: d.Duration.Round(time.Second).Seconds()}
+		notes := historyNotes(d)
+		if len(notes) > 0 {
+			bar.Mark = notes[0]
+		}
+		if d.Duration.Duration > 0 {
+			notes = slices.Insert(notes, 0, message.Duration(d.Duration.Duration))
+		}
+		bar.Note = strings.Join(notes, ", ")
+		chart.Bars = append(chart.Bars, bar)
 	}
 	return chart
 }
 
-func historyNote(d api.Deploy) string {
-	notes := []string{message.Duration(d.Duration.Duration)}
-	if d.Duration.Duration == 0 {
-		notes[0] = "time unknown"
-	}
-	if d.Action != api.Upgrade {
-		notes = append(notes, string(d.Action))
-	}
+// historyNotes says how a deploy differs from a usual successful upgrade, gravest first.
+func historyNotes(d api.Deploy) (notes []string) {
 	if d.Outcome != api.DeploySucceeded {
 		notes = append(notes, string(d.Outcome))
 	}
@@ -148,7 +151,13 @@ func historyNote(d api.Deploy) string {
 	case d.Slow:
 		notes = append(notes, "slow")
 	case d.Excused != "":
-		notes = append(notes, d.Excused)
+		notes = append(notes, "not counted", d.Excused)
 	}
-	return strings.Join(notes, ", ")
+	if d.Action != api.Upgrade {
+		notes = append(notes, string(d.Action))
+	}
+	if d.Duration.Duration == 0 {
+		notes = append(notes, "time unknown")
+	}
+	return notes
 }

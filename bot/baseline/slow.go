@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"towline/internal/message"
@@ -69,7 +70,7 @@ func (v *View) slowFinding(d Attempt) snapshot.Finding {
 	case d.DeleteWait.Duration > 0:
 		f.Cause = CauseDeleteWait
 		f.Summary += " " + describeDeleteWait(d.Deploy)
-		f.Advice = "Upgrade the helm command that deploys this release to 4.2.2 or later, which mends it."
+		f.Advice = "Upgrade the helm command that deploys this release: 4.2.2 mends it."
 	case !found:
 		f.Advice = "Where the extra time goes is unknown. Look at the release's pods and their events."
 		if len(d.Steps) > 0 && d.Outcome != api.DeployRunning {
@@ -78,7 +79,7 @@ func (v *View) slowFinding(d Attempt) snapshot.Finding {
 	case step.Kind == api.HookStep:
 		f.Cause, f.Object = CauseSlowHook, v.hookObject(step)
 		f.Summary += " " + spent + "to the hook " + hookName(step) + "."
-		f.Advice = "Read the hook's logs to see what it spends its time on."
+		f.Advice = v.hookAdvice(step)
 	case step.Kind == api.GapStep:
 		f.Summary += " " + spent + "to a gap before the hook " + hookName(step) + "."
 		f.Advice = "In that gap Helm waits for the hook's earlier object to be deleted. Look for a finalizer or a pod that holds it."
@@ -92,9 +93,20 @@ func (v *View) slowFinding(d Attempt) snapshot.Finding {
 	return f
 }
 
+func (v *View) hookNamespace() string {
+	return cmp.Or(v.Object.Helm.TargetNamespace, v.Object.Namespace)
+}
+
 func (v *View) hookObject(step api.DeployStep) string {
-	name := hookName(step)
-	return step.Hook[:len(step.Hook)-len(name)] + cmp.Or(v.Object.Helm.TargetNamespace, v.Object.Namespace) + "/" + name
+	kind, name, _ := strings.Cut(step.Hook, "/")
+	return kind + "/" + v.hookNamespace() + "/" + name
+}
+
+func (v *View) hookAdvice(step api.DeployStep) string {
+	if kind, name, _ := strings.Cut(step.Hook, "/"); kind == "Job" || kind == "Pod" {
+		return fmt.Sprintf("See what the hook spends its time on: kubectl logs %s/%s -n %s", strings.ToLower(kind), name, v.hookNamespace())
+	}
+	return "See what keeps the hook's object from being ready."
 }
 
 func describeDeleteWait(d api.Deploy) string {
@@ -106,9 +118,9 @@ func describeDeleteWait(d api.Deploy) string {
 	}
 	went := "went"
 	if d.Outcome == api.DeployRunning {
-		went = "so far went"
+		went = "has gone"
 	}
-	return fmt.Sprintf("About %s %s to %s. Helm's waits for old hooks to be deleted are running out its timeout, which matches Helm 4.2.1.",
+	return fmt.Sprintf("About %s %s to %s. Waits for old hooks to be deleted are running out the timeout, which matches a bug in Helm 4.2.1.",
 		message.Duration(each*time.Duration(gaps)), went, where)
 }
 

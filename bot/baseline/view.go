@@ -99,15 +99,15 @@ func (v *View) Pending() (snapshot.Explanation, bool) {
 		return snapshot.Explanation{}, false
 	}
 	release := v.Object.Name + " -n " + v.Object.Namespace
-	cure := "helm uninstall " + release + ", which deletes the release's objects, and install it again"
+	cure := "run helm uninstall " + release + ", which deletes the release's objects, and install it again."
 	if i := slices.IndexFunc(v.Object.Helm.History, func(r snapshot.Revision) bool { return r.Status.Good() }); i >= 0 {
-		cure = fmt.Sprintf("helm rollback %s %d -n %s", v.Object.Name, v.Object.Helm.History[i].Number, v.Object.Namespace)
+		cure = fmt.Sprintf("clear it with: helm rollback %s %d -n %s", v.Object.Name, v.Object.Helm.History[i].Number, v.Object.Namespace)
 	}
 	explanation := snapshot.Explanation{Findings: []snapshot.Finding{{
 		Cause: CausePending, Object: v.Object.Target(),
-		Summary: fmt.Sprintf("%s has been %s for over %s. It is running or abandoned: from outside, a slow helm and a killed one look alike.",
+		Summary: fmt.Sprintf("%s is still %s after %s. It is running or abandoned: from outside, a slow helm and a killed one look alike.",
 			v.subject(v.Running.Deploy), v.Object.Helm.Latest().Status, message.Duration(v.PendingAge)),
-		Advice: "See whether the helm command or its pipeline is still running. If it is not, run " + cure + ".",
+		Advice: "See whether the helm command or its pipeline is still running. If it is not, " + cure,
 	}}}
 	explanation.Impact, explanation.ImpactText = v.impact(snapshot.ImpactOldVersion, "Helm refuses every other upgrade of this release until it is cleared.")
 	if v.Running.Current != nil {
@@ -162,7 +162,7 @@ func (v *View) NearTimeout() (snapshot.Finding, bool) {
 	}
 	return snapshot.Finding{
 		Cause: CauseNearTimeout, Object: v.Object.Target(),
-		Summary: fmt.Sprintf("The longest recent wait took %s (%s), and the timeout is %s. A slightly slower deploy would fail.",
+		Summary: fmt.Sprintf("The longest recent wait took %s (%s), and the timeout is %s. A wait twice as long would fail the deploy.",
 			message.Duration(wait), where, message.Duration(timeout)),
 		Advice: fmt.Sprintf("A timeout of %dm would be safe.", (3*wait+time.Minute-1)/time.Minute),
 	}, true

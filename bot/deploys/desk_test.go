@@ -77,11 +77,12 @@ func newDesk(t *testing.T, kind snapshot.Kind) *desk {
 	return d
 }
 
-// installed gives a HelmRelease with a baseline of 30 seconds that only the cluster knows of.
+// installed gives a HelmRelease at revision 9, with a baseline of 30 seconds that is seeded from its records.
 func installed(t *testing.T) (*desk, *fluxfake.Release) {
 	d := newDesk(t, snapshot.HelmRelease)
-	release := fluxfake.New(t, d.server, d.clock).Install(fluxfake.Spec{Namespace: d.ref.Namespace, Name: "web", Revisions: 8})
+	release := fluxfake.New(t, d.server, d.clock).Install(fluxfake.Spec{Namespace: d.ref.Namespace, Name: "web", Revisions: 7})
 	d.look()
+	d.upgrade(release, 30*s)
 	d.upgrade(release, 30*s)
 	return d, release
 }

@@ -46,7 +46,7 @@ func TestOneSlowDeployARepeatAndTheReturn(t *testing.T) {
 	d.expect("end: The upgrade to revision 10 took 3m 20s (usually 30s).")
 
 	d.upgrade(release, 200*s)
-	d.expect("open: is deploying slowly again", "news: Slow again.")
+	d.expect("open: is deploying slowly", "news: Slow again.")
 	d.cardSays("Slow since revision 10", "image: ")
 	d.upgrade(release, 200*s)
 	d.expect("news: Slow again.")
@@ -56,7 +56,7 @@ func TestOneSlowDeployARepeatAndTheReturn(t *testing.T) {
 	}
 
 	d.upgrade(release, 35*s)
-	d.expect("end: Back to its usual speed.")
+	d.expect("end: No longer slow.")
 	if slower, err := d.times.Slower(t.Context()); err != nil || len(slower) != 0 {
 		t.Errorf("slower: %+v, %v", slower, err)
 	}
@@ -184,7 +184,7 @@ func TestACreepIsAnnouncedOnce(t *testing.T) {
 	for i := range 36 {
 		d.upgrade(release, time.Duration(30+3*min(i, 28))*s)
 	}
-	d.expect("open: has been getting slower", "end: This is said once.")
+	d.expect("open: has been getting slower", "end: Deploys have crept")
 	d.cardSays(baseline.CauseCreep)
 }
 

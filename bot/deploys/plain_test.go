@@ -121,9 +121,9 @@ func TestTheDeleteWaitAlertsWithNoBaseline(t *testing.T) {
 		lab.Must(t, d.server.Core.CoreV1().Secrets(d.ref.Namespace).Delete(t.Context(), helm.SecretName("web", revision), metav1.DeleteOptions{}))
 	}
 	d.follow(player, "")
-	d.expect("open: is deploying slowly", "end: The upgrade to revision 8 took 3m 1", "open: is deploying slowly again", "news: Slow again.",
-		"end: Back to its usual speed.")
-	d.cardSays(baseline.CauseDeleteWait, "3 gaps of 1m each", "none in the chart or the values")
+	d.expect("open: is deploying slowly", "end: The upgrade to revision 8 took 3m 1", "open: is deploying slowly", "news: Slow again.",
+		"end: No longer slow.")
+	d.cardSays(baseline.CauseDeleteWait, "3 gaps of 1m each", "image: web:1.6 → 1.7")
 }
 
 func TestFindingsFromRecordsAlone(t *testing.T) {

@@ -66,7 +66,7 @@ func (s situation) pending() *incident.Report {
 // unreadable is about the newest record only. An older one that is unreadable harms nothing, and shows in "why".
 func (s situation) unreadable() *incident.Report {
 	if len(s.Unreadable) == 0 || s.Unreadable[0].Revision < s.Object.Helm.Latest().Number {
-		return &incident.Report{Ending: "The newest Helm record can be read."}
+		return ending("has a readable Helm record again", "The newest Helm record can be read.")
 	}
 	return &incident.Report{Headline: "has an unreadable Helm record", Explanation: snapshot.Explanation{
 		Findings: []snapshot.Finding{s.BadRecord(s.Unreadable[0])},
@@ -80,19 +80,18 @@ func (s situation) creep() *incident.Report {
 		return nil
 	}
 	trend := baseline.Trend{From: s.fresh[i].CreptFrom.Duration, To: s.History.Anchor.Duration}
+	finding := s.Creep(trend)
 	return &incident.Report{
 		Headline: "has been getting slower", Announce: true,
-		Explanation: snapshot.Explanation{
-			Findings: []snapshot.Finding{s.Creep(trend)}, Impact: snapshot.ImpactSlow, ImpactText: "Only slow: the deploys succeed.",
-		},
-		Ending: "This is said once. It comes up again only if " + message.Duration(trend.To) + " doubles too.",
+		Explanation: snapshot.Explanation{Findings: []snapshot.Finding{finding}, Impact: snapshot.ImpactSlow},
+		Ending:      finding.Summary + " This comes up again only if " + message.Duration(trend.To) + " doubles too.",
 	}
 }
 
 func (s situation) slow() *incident.Report {
 	switch running := s.Running; {
 	case !s.Settings.Enabled:
-		return &incident.Report{Ending: "Alerts on slow deploys are now off for this release."}
+		return ending("no longer alerts on slow deploys", "Alerts on slow deploys are now off for this release.")
 	case running == nil:
 		return s.slowEnded()
 	case running.Accepted:
@@ -107,14 +106,14 @@ func (s situation) slow() *incident.Report {
 }
 
 func (s situation) slowRunning(d baseline.Attempt) *incident.Report {
-	// A retry of a failing release, or one long abandoned, has a graver concern that says it all.
+	// A retry of a failing release, or one long abandoned, has a graver concern that says it all, but for a known cause.
 	_, overdue := s.Pending()
-	if !s.sighting.IsOpen(incident.Slow) && (overdue || s.sighting.IsOpen(incident.Failing)) {
+	if !s.sighting.IsOpen(incident.Slow) && (overdue && d.DeleteWait.Duration == 0 || s.sighting.IsOpen(incident.Failing)) {
 		return nil
 	}
 	report := &incident.Report{Headline: "is deploying slowly", Explanation: s.Slow(d)}
 	if len(s.History.RecentlySlow()) > 0 {
-		report.Headline, report.ReopenWithin = "is deploying slowly again", repeatWithin
+		report.ReopenWithin = repeatWithin
 	}
 	if d.DeleteWait.Duration > 0 {
 		finding := report.Explanation.Findings[0]
@@ -124,6 +123,7 @@ func (s situation) slowRunning(d baseline.Attempt) *incident.Report {
 }
 
 func (s situation) slowEnded() *incident.Report {
+	const over = "is no longer deploying"
 	last, streak := s.History.Last(), s.History.Streak()
 	failing := s.sighting.IsOpen(incident.Failing)
 	switch {
@@ -140,17 +140,17 @@ func (s situation) slowEnded() *incident.Report {
 		if !failing && (last.Outcome == api.DeployFailed && !s.leftNoTrace(last) || s.Object.Condition(snapshot.Ready).False()) {
 			return nil
 		}
-		return &incident.Report{Ending: "The slow deploy is no longer running."}
+		return ending(over, "The slow deploy is no longer running.")
 	case baseline.IsSlow(last):
 		return s.slowOnce(last)
 	case last.Action == api.Rollback:
-		return &incident.Report{Ending: "The slow deploy is over: the release was rolled back."}
+		return ending("was rolled back", "The slow deploy is over: the release was rolled back.")
 	case last.Duration.Duration == 0:
-		return &incident.Report{Ending: "Revision " + last.Revision + " is deployed."}
+		return ending(over, "Revision "+last.Revision+" is deployed.")
 	case last.Excused != "":
-		return &incident.Report{Ending: s.Took(last) + " It does not count: " + last.Excused + "."}
+		return ending(over, s.Took(last)+" It does not count: "+last.Excused+".")
 	default:
-		return &incident.Report{Ending: "Back to its usual speed. " + s.Took(last)}
+		return ending("is back to its usual speed", "No longer slow. "+s.Took(last))
 	}
 }
 
@@ -163,9 +163,10 @@ func (s situation) leftNoTrace(last api.Deploy) bool {
 }
 
 func (s situation) slowOnce(d api.Deploy) *incident.Report {
+	explanation := s.Slow(baseline.Attempt{Deploy: d})
 	report := &incident.Report{
-		Headline: "deployed slowly", Explanation: s.Slow(baseline.Attempt{Deploy: d}), Announce: len(s.fresh) > 0,
-		Ending: s.Took(d) + " It succeeded. If the next deploy is slow too, this thread reopens.",
+		Headline: "deployed slowly", Explanation: explanation, Announce: len(s.fresh) > 0 && !s.sighting.IsOpen(incident.Slow),
+		Ending: explanation.Findings[0].Summary + " The deploy succeeded. If the next one is slow too, this thread reopens.",
 	}
 	if len(s.History.RecentlySlow()) > 1 {
 		report.ReopenWithin = repeatWithin
@@ -175,9 +176,9 @@ func (s situation) slowOnce(d api.Deploy) *incident.Report {
 
 func (s situation) slowRepeated(streak []api.Deploy) *incident.Report {
 	last := baseline.Attempt{Deploy: streak[len(streak)-1]}
-	const choice = "This stays open until a deploy runs at the usual speed, or someone says accept to make this one usual."
+	const choice = "This stays open until a deploy runs at the usual speed. If the slower speed is expected, reply accept."
 	report := &incident.Report{Headline: "keeps deploying slowly", Explanation: s.Slow(last), ReopenWithin: repeatWithin}
-	report.Explanation.Facts = append(report.Explanation.Facts, snapshot.Fact{Label: "Open", Text: choice})
+	report.Explanation.Facts = append(report.Explanation.Facts, snapshot.Fact{Label: "Thread", Text: choice})
 	report.News = []incident.News{{
 		Key:  fmt.Sprintf("slow/%s/%d", last.Revision, last.Started.Unix()),
 		Text: "Slow again. " + s.Took(last.Deploy) + " " + choice, Code: s.History.Timeline(last),
@@ -190,5 +191,9 @@ func (s situation) accepted() *incident.Report {
 	if acceptance := s.History.Acceptance; acceptance != nil {
 		by = acceptance.By
 	}
-	return &incident.Report{Ending: by + " accepted this speed as usual."}
+	return ending("has a new usual speed", by+" accepted this speed as usual.")
+}
+
+func ending(headline, text string) *incident.Report {
+	return &incident.Report{Headline: headline, Ending: text}
 }

@@ -54,15 +54,16 @@ func Card(in *api.Incident, links LinkMaker) message.Document {
 func closedCard(card message.Document, in *api.Incident) message.Document {
 	lead := in.Spec.Concerns[0]
 	card.Tone, card.Text = closingTone(in.Spec.State), in.Spec.Outcome
-	if was := summaryOf(lead); was != "" && !strings.Contains(card.Text, was) {
-		card.Sections = []message.Section{{Facts: []snapshot.Fact{{Label: "Was", Text: was}}}}
-	}
+	was, class := summaryOf(lead), Class(lead.Class)
+	told := strings.Contains(card.Text, was)
 	// What a slow deploy or a replacement cost is known only at its end, and is the point of the card.
-	if class := Class(lead.Class); class == Slow || class == Creeping || class == Replaced {
+	switch lead.Impact = ""; {
+	case class == Replaced:
+		card.Sections = []message.Section{{Text: was, Facts: concernFacts(lead)}}
+	case told && (class == Slow || class == Creeping):
 		card.Sections = append([]message.Section{{Facts: concernFacts(lead)}}, excerpts(lead)...)
-		if was := summaryOf(lead); !strings.Contains(card.Text, was) {
-			card.Sections[0].Text = was
-		}
+	case !told:
+		card.Sections = []message.Section{{Facts: []snapshot.Fact{{Label: "Was", Text: was}}}}
 	}
 	return card
 }
@@ -101,9 +102,7 @@ func closedHeadline(concerns []api.Concern) string {
 		return "has recovered"
 	}
 	switch Class(concerns[0].Class) {
-	case Slow:
-		return "has finished deploying"
-	case Creeping, Replaced:
+	case Slow, Creeping, Replaced, Unreadable:
 		return concerns[0].Headline
 	case Pending:
 		return "is no longer pending"
@@ -179,6 +178,9 @@ func (f *factList) add(label, text string) {
 
 // excerpts are the concern's preformatted parts, or else the controller's own words.
 func excerpts(concern api.Concern) []message.Section {
+	if Class(concern.Class) == Replaced {
+		return nil // its facts say what changed, and why shows both sides
+	}
 	var sections []message.Section
 	for _, excerpt := range concern.Excerpts {
 		sections = append(sections, message.Section{Heading: excerpt.Label, Code: excerpt.Text})

@@ -25,10 +25,9 @@ const (
 type tool struct{ prefix, name, advice string }
 
 var tools = []tool{
-	{"pulumi", "Pulumi", "Run pulumi preview --diff to see what forces it. The usual trigger is a ConfigMap or Secret that the workload uses: " +
-		"Pulumi replaces those when their data changes, and under a fixed name it deletes first and takes dependents along. " +
-		"Let Pulumi name them, or set enableConfigMapMutable and enableSecretMutable on the provider. " +
-		"The options replaceOnChanges and deleteBeforeReplace do it too."},
+	{"pulumi", "Pulumi", "Run pulumi preview --diff to see what forces it. It is usually a ConfigMap or Secret with a fixed name, " +
+		"which Pulumi replaces on a change, along with what uses it. Let Pulumi name those, or set the provider's " +
+		"enableConfigMapMutable and enableSecretMutable. Also look for replaceOnChanges and deleteBeforeReplace."},
 	{"kustomize-controller", "Flux", "Flux replaces an object under spec.force or the annotation kustomize.toolkit.fluxcd.io/force. " +
 		"It also restores one that was deleted by hand, or pruned by another Kustomization."},
 	{"helm-controller", "Flux", "Look for an uninstall as remediation, a changed release name or namespace, or a deletion by hand that Flux undid."},

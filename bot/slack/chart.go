@@ -26,7 +26,7 @@ func chartBlock(chart message.Chart) slackapi.Block {
 	var labels []string
 	var points []slackapi.DataVisualizationDataPoint
 	for _, bar := range chart.Bars {
-		label := cmp.Or(inertLine(bar.Label, maxChartLabel), "?")
+		label := cmp.Or(inertLine(joined(" ", bar.Label, bar.Mark), maxChartLabel), "?")
 		// Slack refuses a chart in which two bars have one label.
 		for n, base := 2, message.Shorten(label, maxChartLabel-len(" (20)")); slices.Contains(labels, label); n++ {
 			label = fmt.Sprintf("%s (%d)", base, n)

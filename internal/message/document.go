@@ -58,11 +58,12 @@ type Chart struct {
 	Bars  []Bar  `json:"bars"`
 }
 
-// Bar is one bar. Note follows it where the chart is drawn in text.
+// Bar is one bar. Note follows it where the chart is drawn in text. Elsewhere only Mark, a word or two, follows its label.
 type Bar struct {
 	Label string  `json:"label"`
 	Value float64 `json:"value"`
 	Note  string  `json:"note,omitempty"`
+	Mark  string  `json:"mark,omitempty"`
 }
 
 // Link is an http or https address.

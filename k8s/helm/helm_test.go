@@ -87,7 +87,7 @@ func TestObjectsSkipsEmptyDocumentsAndOpensLists(t *testing.T) {
 func TestARecordIsGivenOnlyToItsOwnRelease(t *testing.T) {
 	server := lab.Shared(t)
 	byFlux, byHelm := server.Namespace(t), server.Namespace(t)
-	replay.New(t, server, "list-for-map", replay.Options{Namespace: byFlux}).Finish()
+	replay.New(t, server, "list-for-map", replay.Options{Namespace: byFlux}).Until("upgrade with extraArgs")
 	replay.New(t, server, "helm-killed", replay.Options{Namespace: byHelm}).Finish()
 	release := func(kind snapshot.Kind, namespace, name, storage string) *snapshot.Object {
 		return &snapshot.Object{

@@ -46,11 +46,13 @@ func (f *Flux) Install(spec Spec) *Release {
 	for n := range revisions {
 		r.setImage(fmt.Sprintf("registry.example.com/%s:1.%d", spec.Name, n))
 		started := installed.Add(time.Duration(n) * time.Hour)
+		if n > 0 {
+			r.latest().end(superseded, "Upgrade complete", started.Add(took))
+		}
 		r.addRecord(started)
-		r.latest().end(superseded, "Upgrade complete", started.Add(took))
+		r.latest().end(deployed, "Upgrade complete", started.Add(took))
 	}
 	r.records = r.records[max(0, revisions-maxHistory):]
-	r.latest().Info.Status = deployed
 	for _, record := range r.records {
 		f.put(r.secretOf(record))
 	}
