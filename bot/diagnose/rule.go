@@ -11,9 +11,13 @@ import (
 // rule recognises one cause in a controller's message.
 type rule struct {
 	cause string
-	// reasons are condition reasons that settle it. Otherwise the message must match wording.
-	reasons []string
-	wording *regexp.Regexp
+	// reasons are condition reasons that settle it. Otherwise the message must match wording, and not unless.
+	reasons         []string
+	wording, unless *regexp.Regexp
+	// opening settles it too. What follows such words is a chart's or an object's own text, and may say anything.
+	opening *regexp.Regexp
+	// lastResort holds the reasons that point to it where no wording fits.
+	lastResort []string
 	// summary is a fixed sentence. The first of details that matches the message replaces it.
 	summary string
 	details []detail
@@ -61,22 +65,34 @@ func ruleFor(f failure) rule {
 	}
 	text := gist(f.message)
 	rules := slices.Concat(inputRules, renderRules, applyRules, waitRules)
-	if i := slices.IndexFunc(rules, func(r rule) bool { return slices.Contains(r.reasons, f.reason) }); i >= 0 {
+	if i := slices.IndexFunc(rules, func(r rule) bool { return slices.Contains(r.reasons, f.reason) || matches(r.opening, text) }); i >= 0 {
 		return rules[i]
 	}
-	if aboutSource(f) {
-		rules = slices.Concat(inputRules, sourceRules)
+	switch {
+	case aboutSource(f):
+		rules, text = slices.Concat(inputRules, sourceRules), sourceNotReady.ReplaceAllString(text, "")
+	case f.kind == snapshot.Kustomization && f.reason == "BuildFailed":
+		rules = inputRules
 	}
-	if i := slices.IndexFunc(rules, func(r rule) bool { return r.wording.MatchString(text) }); i >= 0 {
-		return rules[i]
+	for _, fits := range []func(rule) bool{
+		func(r rule) bool { return r.wording.MatchString(text) && !matches(r.unless, text) },
+		func(r rule) bool { return slices.Contains(r.lastResort, f.reason) },
+	} {
+		if i := slices.IndexFunc(rules, fits); i >= 0 {
+			return rules[i]
+		}
 	}
 	return unknownRule
+}
+
+func matches(pattern *regexp.Regexp, text string) bool {
+	return pattern != nil && pattern.MatchString(text)
 }
 
 // finding holds fixed sentences only.
 func (r rule) finding(object *snapshot.Object, f failure) snapshot.Finding {
 	text := gist(f.message)
-	helps := r.passing != nil && r.passing.MatchString(text) && (r.lasting == nil || !r.lasting.MatchString(text))
+	helps := matches(r.passing, text) && !matches(r.lasting, text)
 	// Flux loses a reset that arrives while a release waits for its source, and Helm alone has none.
 	lost := f.reason == "SourceNotReady" || object.Kind == snapshot.PlainHelm
 	return snapshot.Finding{

@@ -9,16 +9,26 @@ var applyRules = []rule{{
 	details: []detail{says(noMatches, "The release uses $1 in $2, which this cluster no longer serves.")},
 	advice:  "Move to a chart or manifest with the newer API. If the old one is in Helm's stored release, run helm mapkubeapis.",
 }, {
-	cause:   OwnershipConflict,
-	wording: anyOf(`invalid ownership metadata`, `cannot be (imported into|owned)`, `resource that already exists`, `existing resource conflict`),
+	cause: OwnershipConflict,
+	wording: anyOf(`invalid ownership metadata`, `cannot be (imported into|owned)`, `resource that already exists`, `existing resource conflict`,
+		`cannot re-?use a name`, `" already exists`),
+	unless:  anyOf(`warning: Hook `),
 	summary: "An object in the chart exists already, and belongs to something else.",
-	details: []detail{says(`(\w+) "([^"]+)" in namespace "[^"]*" exists`, "$1 $2 exists already, and does not belong to this release.")},
-	advice:  "Delete or rename one of the two, or give the object this release's Helm label and annotations.",
+	details: []detail{
+		says(`(\w+) "([^"]+)" in namespace "[^"]*" exists`, "$1 $2 exists already, and does not belong to this release."),
+		says(`([a-z]+)[\w.]* "([^"]+)" already exists`, "One of the $1 that it creates, $2, exists already."),
+		says(`cannot re-?use a name`, "Another Helm release has this name already."),
+	},
+	advice: "Delete or rename one of the two, or give the object this release's Helm label and annotations.",
 }, {
 	cause:   FieldManagerConflict,
-	wording: anyOf(`apply failed with \d+ conflict`, `conflicts? with \\?"[^"]+"`, `conflict occurred while applying`),
+	wording: anyOf(`apply failed with \d+ conflict`, `conflicts? with \\?"[^"]+"`, `conflict occurred while applying`, `the object has been modified`),
 	summary: "Another tool owns a field that the release wants to set.",
-	details: []detail{says(`conflicts? with "([^"]+)"[^:]*:[\s-]*(\.\S+)`, "The field $2 is owned by $1, and the release wants to set it too.")},
+	details: []detail{
+		says(`conflicts? with "([^"]+)"[^:]*:[\s-]*(\.\S+)`, "The field $2 is owned by $1, and the release wants to set it too."),
+		says(`fulfilled on ([a-z]+)\S* "([^"]+)"`, "Something else wrote to $1/$2 at the same moment. Trying again usually does it."),
+	},
+	passing: anyOf(`the object has been modified`),
 	advice:  "Stop one of the two from setting it, or hand it over with kubectl apply --server-side --force-conflicts.",
 }, {
 	cause:   WebhookUnavailable,
@@ -44,7 +54,8 @@ var applyRules = []rule{{
 	advice:  "Raise the quota, or change the release's requests and limits to fit. A rolling update needs room for extra pods.",
 }, {
 	cause: Forbidden, reasons: []string{"AccessDenied"}, quotes: true,
-	wording: anyOf(`cannot \w+ resource`, `forbidden: user`, `attempting to grant RBAC`, `attempt to grant extra privileges`, `cross-namespace references`, `cannot impersonate`),
+	wording: anyOf(`cannot \w+ resource`, `forbidden: user`, `attempting to grant RBAC`, `attempt to grant extra privileges`, `cross-namespace references`, `cannot impersonate`,
+		`(^|: )Unauthorized$`),
 	summary: "The account that deploys it lacks a right.",
 	details: []detail{says(`User "([^"]+)" cannot (\w+) resource "([^"]+)"`, "The account $1 may not $2 $3.")},
 	advice:  "Grant that right, or correct spec.serviceAccountName or the reference.",
@@ -74,6 +85,7 @@ var applyRules = []rule{{
 	details: []detail{
 		says(`updates to statefulset spec`, "The change touches a part of a StatefulSet that cannot be changed, such as its selector or volumeClaimTemplates."),
 		says(`(\w+)(?:\.[\w.]+)? "([^"]+)" is invalid: \[?([\w.\[\]]+):`, "The change touches $3 of $1 $2, which cannot be changed."),
+		says(`^(\w+)/(\S+) dry-run failed[^:]*: ([\w.]+): `, "The change touches $3 of $1 $2, which cannot be changed."),
 	},
 	advice: "Revert that change, or delete the object so that it is made anew. Deleting it stops what it serves.",
 }, {
@@ -81,8 +93,11 @@ var applyRules = []rule{{
 	wording: anyOf(`" is invalid`, `\bis invalid:`, `not declared in schema`, `failed to create typed (patch|live) object`, `error validating (data|")`, `ValidationError\(`,
 		`unknown field`, `strict decoding error`, `cannot unmarshal`, `unmarshal errors`, `already defined at line`, `post[ -]?render`, `error converting YAML`,
 		`yaml: line \d+`, `MalformedYAMLError`, `cannot be handled as a`, `dry-run failed(, reason: | \()(Invalid|BadRequest)`, `(invalid|required|duplicate|unsupported) value`,
-		`(kind|apiVersion)'? (is missing|not set)`, `unable to decode`, `error parsing`, `illegal base64`, `duplicate entries for key`, `name may not be empty`, `failed to create patch`),
+		`(kind|apiVersion)'? (is missing|not set)`, `unable to decode`, `error parsing`, `illegal base64`, `duplicate entries for key`, `name may not be empty`, `failed to create patch`,
+		`\.\w+: expected \w+.*, got `, `cannot both be set`, `(doesn't|does not) match (the )?namespace`, `associative list`, `unable to build kubernetes object`, `invalid resource name`),
+	unless:  anyOf(`dial tcp`, `complete list of server APIs`, `server is currently unable`, `context deadline`),
 	summary: "A rendered object is not valid.",
+	details: []detail{says(`(\w+)(?:\.[\w.]+)? "([^"]+)" is invalid: (.+)`, "$1 $2 is not valid: $3")},
 	advice:  "Correct the manifest, or the values that produce it.",
 }, {
 	cause: APIUnavailable,
@@ -122,6 +137,7 @@ var waitRules = []rule{{
 	passing: anyOf(`InProgress`), lasting: anyOf(`status: '?Failed`), waits: true,
 }, {
 	cause: WaitTimeout, reasons: []string{"HealthCheckFailed"},
+	opening: anyOf(`^(timeout waiting for: |failed early due to stalled|resource \S+ not ready\. )`),
 	wording: anyOf(`timeout waiting for`, `timed out waiting`, `context deadline`, `failed early due to stalled`, `health check failed`, `not ready[.,] (status|name)`,
 		`progress ?deadline ?exceeded`, `exceeded its progress deadline`, `termination timeout`),
 	summary: "It gave up waiting for its objects to become ready.",
@@ -131,8 +147,9 @@ var waitRules = []rule{{
 
 var noRollbackTarget = rule{
 	cause: MissingRollbackTarget, reasons: []string{"MissingRollbackTarget"},
-	wording: anyOf(`missing target release for rollback`, `unable to find a previously successful release`),
+	wording: anyOf(`missing target release for rollback`, `unable to find a previously successful release`, `has no deployed releases`),
 	summary: "Flux cannot roll back, because no earlier revision succeeded.",
+	details: []detail{says(`has no deployed releases`, "Helm has no successful revision to start from, so it cannot upgrade. It may need an uninstall first.")},
 	advice:  "Mend the failure itself. A change in Git starts a new attempt, and so does a reset.",
 	waits:   true,
 }

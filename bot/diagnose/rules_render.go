@@ -27,6 +27,8 @@ var inputRules = []rule{{
 		says(`resolve (\w+) chart values reference '([^']+)' with key '([^']*)': key not found`, "The $1 $2 in valuesFrom has no key $3."),
 		says(`resolve (\w+) chart values reference '([^']+)'.*not found`, "The $1 $2 in valuesFrom does not exist."),
 		says(`resolve (\w+) chart values reference '([^']+)' with key '([^']*)'`, "The key $3 of the $1 $2 in valuesFrom cannot be read as values."),
+		says(`missing key '([^']*)' in (\w+) '([^']+)'`, "The $2 $3 in valuesFrom has no key $1."),
+		says(`could not find (\w+) '([^']+)'`, "The $1 $2 in valuesFrom does not exist."),
 	},
 	advice: "Create or correct it, or mark the reference optional. Flux tries again by itself.",
 }, {
@@ -43,7 +45,7 @@ var inputRules = []rule{{
 	details: []detail{says(`variable not set \(strict mode\): "([^"]+)"`, "The variable $1 is used in the manifests but is not set.")},
 	advice:  "Set the variable in postBuild, or write $${name} for text that is not a variable.",
 }, {
-	cause: BuildFailed, quotes: true,
+	cause: BuildFailed, lastResort: []string{"BuildFailed"}, quotes: true,
 	wording: anyOf(`kustomize (build|create) failed`, `kustomization path not found`, `accumulating (resources|components)`,
 		`failed to decode Kubernetes`, `(failed to generate|unable to find one of '?)kustomization`),
 	summary: "kustomize cannot build the manifests.",
@@ -66,10 +68,12 @@ var renderRules = []rule{{
 	passing: anyOf(`timed out|timeout|deadline`), waits: true,
 }, {
 	cause: OperationInProgress, reasons: []string{"PendingRelease"},
-	wording: anyOf(`another operation \(.*\) is in progress`, `stale '?pending-`, `release: already exists`),
+	wording: anyOf(`another operation \(.*\) is in progress`, `stale '?pending-`, `release: already exists`,
+		`release with status '(pending-\w+|uninstalling)'`),
 	summary: "An earlier Helm operation never finished, and its record still locks the release.",
+	details: []detail{says(`status 'uninstalling'`, "An uninstall never finished, and Flux cannot go on from there. Finish it with helm uninstall.")},
 	advice:  "If nobody is running helm on it, reset. Without Flux, use helm rollback.",
-	passing: always,
+	passing: always, lasting: anyOf(`status 'uninstalling'`),
 }, {
 	cause:   ReleaseTooLarge,
 	wording: anyOf(`sh\.helm\.release\S* is invalid.*too long`, `data: too long`, `request entity too large`, `request is too large`, `message larger than max`),
@@ -82,7 +86,7 @@ var renderRules = []rule{{
 	details: []detail{says(`chart\(s\):.*?- ([^\n]+)`, "The values do not fit the chart's schema: $1")},
 	advice:  "Correct the values. After a new chart version, look for keys that it renamed.",
 }, {
-	cause: TemplateError, quotes: true,
+	cause: TemplateError, opening: anyOf(`^execution error (at|in) \(`, `^template: `), quotes: true,
 	wording: anyOf(`(execution|parse|render) error (at|in) [("]`, `template: \S+:\d+`, `nil pointer evaluating`, `error calling \w+:`, `executing "[^"]*" at <`,
 		`can't evaluate field`, `function "[^"]*" not defined`, `rendering template failed`, `tpl function execution`, `YAML parse error on`, `wrong type for value`),
 	summary: "The chart's templates cannot be rendered with these values.",

@@ -7,6 +7,9 @@ var (
 	sourceWording = anyOf(`^(HelmChart|OCIRepository|GitRepository|HelmRepository|ExternalArtifact|Bucket) '[^']*' is not ready`,
 		`chart pull error`, `failed to download (chart|archive|artifact)`, `^could not (load chart|get source)`)
 
+	// sourceNotReady is a release's wrapping of its source's message.
+	sourceNotReady = anyOf(`^\w+ '[^']*' is not ready: `)
+
 	networkFault = anyOf(`dial (tcp|udp)`, `no such host`, `connection (refused|reset|timed out|closed)`, `i/o timeout`,
 		`handshake timeout`, `network is unreachable`, `no route to host`, `server misbehaving`, `deadline exceeded`,
 		`client\.timeout`, `timeout awaiting`, `\bEOF\b`, `broken pipe`, `stream error`, `goaway`, `connection lost`,
@@ -33,13 +36,15 @@ var sourceRules = []rule{{
 	advice:  "Wait for the limit to lift. To stay under it, log in, use a mirror or lengthen the interval.",
 	passing: always, lasting: anyOf(`logging in|login|exchang`),
 }, {
-	cause: SourceAuth,
+	cause: SourceAuth, lastResort: []string{"AuthenticationFailed"},
 	wording: anyOf(status(`40[13]`), `unauthori[sz]ed`, `authenticat(ion|e) (required|failed|with)`, `authorization failed`,
 		`(unable|failed) to (authenticate|log ?in|get credential|configure authentication|get (authentication |auth )?secret|get.* token)`,
 		`(permission|access) ?(is )?denied`, `\bdenied:`, `\bforbidden\b`, `knownhosts`, `known_hosts`, `host key`, `no supported methods remain`,
 		`(invalid|bad|no basic auth) (credentials|username|auth)`, `credentials? (not found|expired|provided)`, `secrets? ["'][^"']*["'] not found`,
 		`invalid .*secret`, `ssh: (no key found|this private key)`, `identity key`, `token (has |is )?expired`, `expiredtoken`, `invalidaccesskeyid`,
 		`access key id`, `signature we calculated`, `error logging in`, `could not read username`, `github app`),
+	// A login that never reached the host says nothing of the credentials.
+	unless:  anyOf(`dial (tcp|udp)`, `handshake timeout`, `connection reset`, `x509:`, `/(data|tmp)/\S+: permission denied`),
 	summary: "The source's credentials are missing or were refused.",
 	details: []detail{
 		says(`secrets? "([^"]+)" not found`, "The Secret $1, which should hold the source's credentials, does not exist."),
@@ -52,10 +57,13 @@ var sourceRules = []rule{{
 		`no match found for semver`, `(could not|unable to) locate (a version|any tags)`, `no (tags|versions?) found`, `chart .*not found`,
 		`(download chart|pull artifact|artifact digest|chart version|chart pull).*(not[ _]found|\b404\b)`, `chart .*no such file or directory`,
 		`couldn't find remote ref`, `reference not found`, `unable to (find|resolve) (any )?(tag|commit|branch)`),
+	unless:  anyOf(`(get source|source object):`, `artifact not found`, `dial (tcp|udp)`),
 	summary: "The chart, version or revision that it asks for does not exist.",
 	details: []detail{
 		says(`no '([^']+)' chart with version matching '([^']+)'`, "The repository has no version $2 of the chart $1."),
 		says(`/v2/(\S+)/manifests/([^\s:"]+)`, "The registry has no $1 with the tag $2."),
+		says(`(?:match found for semver:|provided version string) (\S+)`, "The repository has no version that matches $1."),
+		says(`([\w.:-]+/[\w./-]+:[\w.+-]+): not found`, "The registry has no $1."),
 		says(`couldn't find remote ref "?([^\s"]+)`, "The repository has no $1."),
 	},
 	advice: "Correct the name or version, or publish it. If it was just published, reconcile the source.",
@@ -69,11 +77,13 @@ var sourceRules = []rule{{
 		says(`x509: ([^:"]+)`, "The source's TLS certificate is refused: $1."),
 		says(`lookup ([^\s:]+).*no such host`, "The source's host $1 is not in DNS."),
 		says(`failed to fetch (\S+) : (\d{3})`, "The source cannot be fetched: $1 answers $2."),
+		says(`(connection (?:refused|reset|timed out)|network is unreachable|no route to host|repository not found)`, "The source cannot be fetched: $1."),
+		says(`timeout|timed out|deadline exceeded`, "The source's host does not answer in time."),
 	},
 	advice:  "Check the URL, and that the host is up and can be reached from the cluster. Flux keeps trying.",
 	passing: always, lasting: anyOf(`x509:|unsupported protocol|repository not found|server gave http`),
 }, {
-	cause: SourceNotReady,
+	cause: SourceNotReady, lastResort: []string{"NoSourceArtifact", "SourceUnavailable"},
 	wording: anyOf(`no artifact`, `artifact not found`, `not have an artifact`, `source (is )?not (ready|found)`, `is not ready$`, `has not been reconciled`,
 		`(repository|helmchart|bucket|artifact)(\.\S+)? ["'][^"']*["'] not found`, `source '[^']*' not found`, `building artifact`),
 	summary: "Its source has nothing to deploy yet.",
