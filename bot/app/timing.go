@@ -14,7 +14,7 @@ func (p *parts) deployTimes() *deploys.Times {
 // deployExaminer remembers what it has seen, so each term of work needs its own.
 func (p *parts) deployExaminer() *deploys.Examiner {
 	examiner := deploys.NewExaminer(p.deployTimes(), p.metrics, p.log)
-	examiner.WaitingOn = p.waitingOn
+	examiner.WaitingOn = p.inquirer().Waiting
 	return examiner
 }
 

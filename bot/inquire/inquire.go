@@ -49,6 +49,11 @@ func (q Inquirer) Pods(ctx context.Context, release *snapshot.Object, logs bool)
 	return q.gather(ctx, release, nil, workload.Options{Logs: logs && q.Config.Incidents.Logs, AllPods: true, Follow: logs})
 }
 
+// Waiting names the objects that a deploy under way waits for, or gives "". It holds only names and counts.
+func (q Inquirer) Waiting(ctx context.Context, release *snapshot.Object) string {
+	return diagnose.Waiting(q.gather(ctx, release, nil, workload.Options{}))
+}
+
 // Explain diagnoses evidence from a cluster.
 func (q Inquirer) Explain(ctx context.Context, evidence *snapshot.Evidence) snapshot.Explanation {
 	return diagnose.Explain(evidence, func(e *snapshot.Evidence) *redact.Redactor { return q.Redactor(ctx, e.Subject) })
