@@ -12,6 +12,7 @@ import (
 	"towline/internal/message"
 	"towline/internal/redact"
 	"towline/internal/snapshot"
+	"towline/internal/stored"
 	"towline/k8s/access"
 	"towline/k8s/api"
 )
@@ -152,7 +153,7 @@ func (a Actions) fetchSource(ctx context.Context, call *Call, source *snapshot.O
 		return err
 	}
 	document := a.tell(ctx, call, endings[0])
-	document.Text = fmt.Sprintf("%s: %s So I did not %s %s.", call.describe(source.Ref), document.Text, call.command.Name, call.Subject.Name)
+	document.Text += fmt.Sprintf(" So I did not %s %s.", call.command.Name, call.Subject.Name)
 	_ = call.Reply(ctx, document)
 	return reported(source.String() + " was not fetched")
 }
@@ -192,11 +193,15 @@ func (c *Call) credit(deed string) string {
 	switch {
 	case len(c.Targets) > 1:
 		return fmt.Sprintf("%s: %s %s.", message.Count(len(c.Targets), "release"), strings.ToLower(deed), by)
-	case c.Incident != nil && threadRefs(c.Incident)[0] == c.deeds()[0].object:
+	case c.isThreadsSubject(c.deeds()[0].object):
 		return fmt.Sprintf("%s %s.", deed, by)
 	default:
 		return fmt.Sprintf("%s: %s %s.", capital(c.describe(c.deeds()[0].object)), strings.ToLower(deed), by)
 	}
+}
+
+func (c *Call) isThreadsSubject(ref snapshot.Ref) bool {
+	return c.Incident != nil && stored.Ref(c.Incident.Spec.Subject) == ref
 }
 
 // outlook says what Flux will do next, and how long that usually takes.
@@ -205,7 +210,7 @@ func (a Actions) outlook(ctx context.Context, call *Call) string {
 	acts := call.command.Name == "force" || call.command.Name != "reconcile" && !release.Condition(snapshot.Ready).True()
 	switch {
 	case len(call.Targets) > 1:
-		return "I send one every " + pace.String() + ", and will say how they all end."
+		return "I send them one by one, and will say how they all end."
 	case release.Kind != snapshot.HelmRelease || !acts || blockedReason(release) != "":
 		return "Waiting for Flux…"
 	case installsNext(release):

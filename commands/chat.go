@@ -10,6 +10,7 @@ import (
 
 	"towline/internal/message"
 	"towline/internal/redact"
+	"towline/internal/stored"
 	"towline/k8s/access"
 	"towline/k8s/api"
 	"towline/k8s/store"
@@ -32,7 +33,7 @@ func (r *Runner) Handle(ctx context.Context, in Invocation) {
 	call.open(in.Key, in.Place)
 	out.request, call.late = call.request, in.Age > lateAfter
 	var err error
-	if call.Incident, err = r.incidentAt(ctx, in.Place); in.Way == Reply && call.Incident == nil {
+	if call.Incident, err = r.incidentAt(ctx, in.Place); in.Way == Reply && call.Incident == nil && !in.Named {
 		return
 	}
 	if problem = cmp.Or(call.identify(ctx, in.UserID, in.Place.Channel), problem, err); problem == nil {
@@ -47,6 +48,9 @@ func (r *Runner) Handle(ctx context.Context, in Invocation) {
 	}
 	if call.doubtful && problem != nil && !errors.As(problem, new(missing)) {
 		return
+	}
+	if call.rights == nil && call.Incident != nil && parsed.target.name == "" {
+		call.Subject = stored.Ref(call.Incident.Spec.Subject) // so that the object's audit shows who was turned away
 	}
 	call.describeInRecord()
 	if problem == nil {
@@ -74,7 +78,7 @@ func (c *Call) mereTalk(parsed line, problem error) bool {
 		return !lost.near
 	}
 	// Someone who is turned away at the door never gets as far as a search.
-	return c.rights == nil && c.Incident.Spec.Subject.Name != parsed.target.name
+	return c.rights == nil && (c.Incident == nil || c.Incident.Spec.Subject.Name != parsed.target.name)
 }
 
 // incidentAt finds the incident whose thread a place is.

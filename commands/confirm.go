@@ -81,6 +81,13 @@ func Cancel() Command {
 	}
 }
 
+// pastWaiting says what became of a request that no longer waits.
+var pastWaiting = map[api.RequestState]string{
+	api.RequestRunning: "is already running", api.RequestDone: "has already run", api.RequestFailed: "has already run",
+	api.RequestRefused: "was refused", api.RequestCancelled: "was cancelled", api.RequestExpired: "has expired",
+	api.RequestVoid: "is void",
+}
+
 // waiting finds the request that a click or a typed word answers. It must be answered where it was asked.
 func (c *Call) waiting(ctx context.Context, states ...api.RequestState) (*api.Request, error) {
 	if c.late {
@@ -98,7 +105,7 @@ func (c *Call) waiting(ctx context.Context, states ...api.RequestState) (*api.Re
 	case state.Waiting() && !slices.Contains(states, state):
 		return nil, fmt.Errorf("that request waits for something else, so %s does nothing", c.command.Name)
 	case !state.Waiting():
-		return nil, fmt.Errorf("that request no longer waits (%s), so nothing more was done", strings.ToLower(string(state)))
+		return nil, fmt.Errorf("that request %s, so this %s did nothing", pastWaiting[state], c.command.Name)
 	}
 	return request, nil
 }
@@ -118,7 +125,9 @@ func (c *Call) findRequest(ctx context.Context, states []api.RequestState) (*api
 	}
 	requests = slices.DeleteFunc(requests, func(r api.Request) bool {
 		mayAnswer := r.Spec.State == api.RequestApproving || r.Spec.By.SlackID == c.Asker.SlackID
-		return r.Spec.Channel != here.Channel || r.Spec.Thread != here.Thread || !slices.Contains(states, r.Spec.State) || !mayAnswer ||
+		// A slash command has no thread, but people answer in the one under its question.
+		sameThread := r.Spec.Thread == here.Thread || r.Spec.Thread == "" && c.Incident == nil && c.Way == Mention
+		return r.Spec.Channel != here.Channel || !sameThread || !slices.Contains(states, r.Spec.State) || !mayAnswer ||
 			!c.runner.wellFormed(&r) || c.Now.After(r.Spec.Expires.Time)
 	})
 	switch len(requests) {
@@ -194,7 +203,7 @@ func (c *Call) takeUp(ctx context.Context, request *api.Request, approver *api.A
 	if approver != nil {
 		sender = c.revive(request)
 		if err := sender.identify(ctx, request.Spec.By.SlackID, request.Spec.Channel); err != nil {
-			return sender.abandon(ctx, api.RequestRefused, fmt.Errorf("%s is refused now: %w", request.Spec.By.Name, err))
+			return sender.abandonRefused(ctx, err)
 		}
 	}
 	call, risks, err := c.recheck(ctx, request, sender)
@@ -202,7 +211,7 @@ func (c *Call) takeUp(ctx context.Context, request *api.Request, approver *api.A
 	case errors.Is(err, errChanged):
 		return call.abandon(ctx, api.RequestVoid, err)
 	case errors.As(err, new(refusal)):
-		return call.abandon(ctx, api.RequestRefused, fmt.Errorf("%s is refused now: %w", request.Spec.By.Name, err))
+		return call.abandonRefused(ctx, err)
 	case err != nil:
 		return err
 	}
@@ -214,6 +223,10 @@ func (c *Call) takeUp(ctx context.Context, request *api.Request, approver *api.A
 		return errors.New("that request was answered a moment ago, so nothing more was done")
 	}
 	return nil
+}
+
+func (c *Call) abandonRefused(ctx context.Context, refused error) error {
+	return c.abandon(ctx, api.RequestRefused, fmt.Errorf("%s would now be told “%w”", c.request.Spec.By.Name, refused))
 }
 
 // abandon ends a request that waited, without running it.

@@ -59,7 +59,7 @@ func explain(err error) message.Document {
 	document := message.Document{Tone: message.Warning, Text: err.Error()}
 	// Errors from other packages are clauses, and start in lower case.
 	if ExitStatus(err) == 1 {
-		document.Text = capital(document.Text)
+		document.Text = sentence(document.Text)
 	}
 	if refused, is := errors.AsType[refusal](err); is {
 		document.Tone, document.Sections = message.Refused, refused.cure
@@ -79,6 +79,15 @@ func stateAfter(err error) api.RequestState {
 	default:
 		return api.RequestFailed
 	}
+}
+
+// sentence gives a clause its capital and its full stop. One that ends in a command to copy, after a colon, gets no stop.
+func sentence(clause string) string {
+	last := clause[max(0, strings.LastIndex(clause, ". ")):]
+	if !strings.Contains(last, ": ") && strings.TrimRight(last, ".!?") == last {
+		clause += "."
+	}
+	return capital(clause)
 }
 
 func capital(text string) string {

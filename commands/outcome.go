@@ -69,7 +69,10 @@ func (a Actions) tellAll(ctx context.Context, call *Call, endings, bad []ending)
 }
 
 func (a Actions) tell(ctx context.Context, call *Call, e ending) message.Document {
-	document := message.Document{Tone: message.Broken, Text: e.text, Context: []string{call.describe(stored.Ref(e.target.Object))}}
+	document := message.Document{Tone: message.Broken, Text: e.text}
+	if ref := stored.Ref(e.target.Object); !call.isThreadsSubject(ref) {
+		document.Text = capital(call.describe(ref)) + ": " + e.text
+	}
 	if e.good {
 		document.Tone = message.Good
 	}

@@ -69,6 +69,9 @@ func (l List) parse(text string, way Way) (line, error) {
 		words = []word{{text: "help"}}
 	}
 	dropFullStop(&words[len(words)-1])
+	if way != Reply {
+		words = withoutPlease(words)
+	}
 	command := l.Named(words[0].text)
 	switch {
 	case command != nil:
@@ -85,6 +88,21 @@ func dropFullStop(last *word) {
 	if trimmed := strings.TrimRight(last.text, ".!?"); !last.quoted && trimmed != "" && len(trimmed) == len(last.text)-1 {
 		last.text = trimmed
 	}
+}
+
+// withoutPlease drops the courtesy around a command. In a reply it shows that a colleague is being asked.
+func withoutPlease(words []word) []word {
+	polite := func(w word) bool {
+		return !w.quoted && slices.Contains([]string{"please", "pls"}, strings.ToLower(strings.TrimSuffix(w.text, ",")))
+	}
+	if len(words) > 1 && polite(words[0]) {
+		words = words[1:]
+	}
+	if last := len(words) - 1; last > 0 && polite(words[last]) {
+		words = words[:last]
+		words[last-1].text = strings.TrimSuffix(words[last-1].text, ",")
+	}
+	return words
 }
 
 func (l List) parseFor(command *Command, words []word, way Way) (line, error) {

@@ -86,10 +86,11 @@ func requestToken(object *snapshot.Object) string {
 	return shortHash(object.Annotations[snapshot.RequestedAtAnnotation])
 }
 
-// announced reports whether the incident of this thread will itself say that the object has recovered.
+// announced reports whether the incident of this thread will itself say that the object has recovered. One that is
+// snoozed says nothing, and one that is shared waits for the last of its objects.
 func (c *Call) announced(object *snapshot.Object) bool {
-	return c.Incident != nil && c.Incident.Spec.State == api.Open && stored.Ref(c.Incident.Spec.Subject) == object.Ref &&
-		!object.Condition(snapshot.Ready).True()
+	return c.isThreadsSubject(object.Ref) && c.Incident.Spec.State == api.Open && c.Incident.Spec.SnoozedUntil == nil &&
+		len(c.Incident.Spec.Alike) == 0 && !object.Condition(snapshot.Ready).True()
 }
 
 // conclude sets the state of the call's record.

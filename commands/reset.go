@@ -83,7 +83,7 @@ func (a Actions) checkRetry(ctx context.Context, call *Call, release *snapshot.O
 		return nil
 	}
 	return detailed{
-		error: fmt.Errorf("%s %s, so Flux would lose a %s, and I sent none. Mend that first: Flux then looks again by itself, or at once after a reconcile",
+		error: fmt.Errorf("%s %s, so Flux would lose a %s, and I sent none. Mend that first. Flux then looks again by itself, or at once after a reconcile",
 			call.describe(release.Ref), blocked, call.command.Name),
 		sections: a.evidence(ctx, call, release, blockedReason(release) != ""),
 	}

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"towline/config"
@@ -81,20 +82,21 @@ func (r *rights) any(ctx context.Context, questions ...access.Question) (bool, e
 
 // broadly is any for a listing: it asks about the whole cluster and then the namespace, and never about a name.
 func (r *rights) broadly(ctx context.Context, questions []access.Question) bool {
-	for _, everywhere := range []bool{true, false} {
-		for _, question := range questions {
-			if !r.reaches(question.Namespace) {
-				continue
-			}
-			if question.Name = ""; everywhere {
-				question.Namespace = ""
-			}
-			if allowed, _ := r.ask(ctx, question); allowed {
-				return true
-			}
-		}
-	}
-	return false
+	questions = slices.DeleteFunc(slices.Clone(questions), func(question access.Question) bool { return !r.reaches(question.Namespace) })
+	return r.everywhere(ctx, questions) || slices.ContainsFunc(questions, func(question access.Question) bool {
+		question.Name = ""
+		allowed, _ := r.ask(ctx, question)
+		return allowed
+	})
+}
+
+// everywhere reports whether one of the questions is answered with yes for its whole cluster, whatever the channel.
+func (r *rights) everywhere(ctx context.Context, questions []access.Question) bool {
+	return slices.ContainsFunc(questions, func(question access.Question) bool {
+		question.Namespace, question.Name = "", ""
+		allowed, _ := r.ask(ctx, question)
+		return allowed
+	})
 }
 
 // require refuses a deed, such as "reset HelmRelease db/postgres", unless one of the questions is answered with yes.

@@ -65,7 +65,10 @@ func (c *Call) inThread(ref snapshot.Ref) bool { return slices.Contains(threadRe
 // search gives the objects that a target could mean and that the asker may know of, best reading only.
 func (c *Call) search(ctx context.Context, target selector) ([]snapshot.Ref, error) {
 	known := func(object *snapshot.Object) bool {
-		return target.matches(object.Ref) && (c.MayGet(ctx, object.Ref) || c.command.takes(object.Kind) && c.Holds(ctx, c.command.Right, object))
+		// Every tenant may have a release of the same name, so one question about the whole cluster comes first.
+		wholeKind := snapshot.Ref{Cluster: object.Cluster, Kind: object.Kind}
+		return target.matches(object.Ref) &&
+			(c.MayGet(ctx, wholeKind) || c.MayGet(ctx, object.Ref) || c.command.takes(object.Kind) && c.Holds(ctx, c.command.Right, object))
 	}
 	objects, unread, err := c.list(ctx, known)
 	if len(objects) == 0 && c.Namespace != "" && c.Way == Terminal {
@@ -167,7 +170,9 @@ func (c *Call) notFound(ctx context.Context, target selector) error {
 	for _, cluster := range c.clusters() {
 		unseen := &snapshot.Object{Ref: snapshot.Ref{Cluster: cluster, Kind: c.likelyKind(target), Namespace: c.Namespace, Name: target.name}}
 		if !c.Holds(ctx, c.command.Right, unseen) && !c.MayGet(ctx, unseen.Ref) {
-			c.kind = unseen.Kind
+			if c.kind = unseen.Kind; len(c.rights.confined) > 0 && c.rights.everywhere(ctx, c.command.Right.questions(unseen)) {
+				return missing{error: BadInput("Found no %s. %v", target, c.rights.outOfReach())} // no binding would help
+			}
 			return missing{error: refusal{
 				reason: fmt.Sprintf("Found no %s that you (%s) may see. If it exists, you may not run %s on it.", target, c.Asker.User, c.command.Name),
 				cure:   c.cureAnywhere(),

@@ -162,6 +162,6 @@ func (c *Call) ask(ctx context.Context, next step) {
 	} else if c.doubtful {
 		to = Asker
 	}
-	document.Context = []string{document.Buttons[0].Command, "expires in " + message.Duration(next.wait)}
+	document.Context = []string{"Expires in " + message.Duration(next.wait)}
 	_ = c.out.send(ctx, to, document) // the output logs its own failures, and the request expires
 }

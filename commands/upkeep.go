@@ -1,12 +1,15 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"towline/internal/message"
 	"towline/k8s/api"
@@ -15,7 +18,7 @@ import (
 const (
 	// redeliveryWindow is longer than Slack goes on delivering an event.
 	redeliveryWindow = 25 * time.Hour
-	// mostRequests bounds the audited requests, and apart from them the others, so that reads cannot push out the audit.
+	// mostRequests bounds actions, refusals and reads each on their own, so that nobody without rights can push out an action.
 	mostRequests = 2000
 )
 
@@ -52,16 +55,18 @@ func (r *Runner) Collect(ctx context.Context) error {
 		return err
 	}
 	slices.SortFunc(requests, newestFirst)
-	now, kept := r.Clock.Now(), map[bool]int{}
+	type class struct{ audited, refused bool }
+	now, kept := r.Clock.Now(), map[class]int{}
 	for i := range requests {
 		request := &requests[i]
 		audited, life := request.Labels[api.AuditLabel] != "", redeliveryWindow
 		if audited {
 			life = max(life, r.Config.Incidents.Retention.Duration)
 		}
-		kept[audited]++
+		among := class{audited, request.Spec.State == api.RequestRefused}
+		kept[among]++
 		switch spec := &request.Spec; {
-		case now.Sub(spec.Asked.Time) > life || kept[audited] > mostRequests:
+		case now.Sub(spec.Asked.Time) > life || kept[among] > mostRequests:
 			err = errors.Join(err, r.Requests.Delete(ctx, request.Name))
 		case spec.State.Waiting() && spec.Expires != nil && now.After(spec.Expires.Time):
 			spec.State, spec.Expires = api.RequestExpired, nil
@@ -72,4 +77,8 @@ func (r *Runner) Collect(ctx context.Context) error {
 	return err
 }
 
-func newestFirst(a, b api.Request) int { return b.Spec.Asked.Compare(a.Spec.Asked.Time) }
+// newestFirst orders the requests of one second, which is all that a stored time holds, by their last write.
+func newestFirst(a, b api.Request) int {
+	written, _ := resourceversion.CompareResourceVersion(b.ResourceVersion, a.ResourceVersion) // without an answer they tie
+	return cmp.Or(b.Spec.Asked.Compare(a.Spec.Asked.Time), written)
+}

@@ -124,7 +124,7 @@ func (l *Listener) meantForUs(a arrival) bool {
 	if a.Way != commands.Reply {
 		return true
 	}
-	return (a.named || l.OurThread == nil || l.OurThread(a.Place)) && (l.IsCommand == nil || l.IsCommand(a.Text))
+	return (a.Named || l.OurThread == nil || l.OurThread(a.Place)) && (l.IsCommand == nil || l.IsCommand(a.Text))
 }
 
 func (l *Listener) start(ctx context.Context, a arrival) {

@@ -76,8 +76,6 @@ type arrival struct {
 	responseURL string
 	// shownThread is the thread if it has replies. Slack shows a private answer in no other.
 	shownThread string
-	// named is set when the text mentions the bot.
-	named bool
 }
 
 // arrival reports false for whatever no person just typed or clicked.
@@ -139,13 +137,13 @@ func (e event) arrival(botUserID string) (arrival, bool) {
 	}}
 	text := e.Text
 	if match := leadingMention.FindStringSubmatch(text); match != nil && match[2] == botUserID {
-		a.Way, a.named, text = commands.Mention, true, match[1]+text[len(match[0]):]
+		a.Way, a.Named, text = commands.Mention, true, match[1]+text[len(match[0]):]
 	} else if match := trailingMention.FindStringSubmatch(text); match != nil && match[1] == botUserID {
 		// It stays a reply, which may be conversation: "thanks @towline" wants no answer.
-		a.named, text = true, text[:len(text)-len(match[0])]
+		a.Named, text = true, text[:len(text)-len(match[0])]
 	}
 	a.Text = asTyped(text)
-	return a, a.named || e.ThreadTS != ""
+	return a, a.Named || e.ThreadTS != ""
 }
 
 // ageOf reads one of Slack's timestamps, which are seconds since 1970.
