@@ -29,7 +29,7 @@ var shapes = []shape{
 	newShape("k_live_|k_test_|AGE-SECRET", `\b(?:[sr]k_(?:live|test)_|AGE-SECRET-KEY-)\w{10,}`),
 	newShape("hooks.slack.com/|/webhook", `(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|office\.com/webhook\w*)/([\w/@-]+)`),
 	newShape("$2a$|$2b$|$2y$|$apr1$", `\$(?:2[aby]|apr1)\$[\w./$]{20,}`),
-	newShape("earer |Basic ", `\b(?:[Bb]earer|Basic) ([\w.~+/-]*[0-9A-Z=][\w.~+/=-]{5,}|[\w.~+/-]{6,}[0-9A-Z=][\w.~+/=-]*)`),
+	newShape("earer |Basic ", `\b(?:[Bb]earer|Basic) ((?:[0-9]|[\w.~+/-]+[0-9A-Z=])[\w.~+/=-]{5,}|[\w.~+/-]{6,}[0-9A-Z=][\w.~+/=-]*)`),
 	newShape("uthorization:", `uthorization: *(?:[Bb]earer|Basic|[Tt]oken) ([^\s"']+)`),
 	newShape("@tcp(|@unix(", `[\w.-]+:(\S+)@(?:tcp|unix)\(`),
 	newShape("sig=|ignature=|key=|code=|auth=", `[?&](?:sig|[\w-]*[Ss]ignature|key|code|auth)=([^\s&"']+)`),
