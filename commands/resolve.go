@@ -29,9 +29,11 @@ func (c *Call) resolve(ctx context.Context, parsed line) error {
 		return c.resolveArea(ctx)
 	}
 	c.Namespace = cmp.Or(target.namespace, c.Namespace)
-	switch {
+	switch watch := c.runner.Config.Watch; {
 	case len(c.command.Kinds) == 0 && c.command.Right == Member:
 		return nil
+	case watch.Namespaced && c.Namespace != "" && !slices.Contains(watch.Namespaces, c.Namespace) && (c.Incident == nil || parsed.reasonWithTarget == ""):
+		return BadInput("This Towline cannot see the namespace %q: it is not in watch.namespaces.", c.Namespace)
 	case target.name == "":
 		c.kind = target.kind
 		return c.resolveUnnamed(ctx)

@@ -93,7 +93,11 @@ func controllerOf(kind snapshot.Kind) string {
 }
 
 // versions remembers the versions of Flux's controllers for a while, since one commit starts many deploys.
-type versions struct{ known sync.Map }
+type versions struct {
+	// namespaces are where to look: "" for all, unless the account has rights only in some.
+	namespaces []string
+	known      sync.Map
+}
 
 type controllerKey struct{ cluster, name string }
 
@@ -112,11 +116,14 @@ func (v *versions) of(ctx context.Context, conn *cluster.Connection, kind snapsh
 		return known.(version).tag
 	}
 	read := version{read: now}
-	deployments, err := conn.Core.AppsV1().Deployments("").List(ctx, metav1.ListOptions{
-		LabelSelector: "app.kubernetes.io/part-of=flux,app.kubernetes.io/component=" + key.name, ResourceVersion: "0",
-	})
-	if err == nil && len(deployments.Items) > 0 {
-		read.tag = imageTag(deployments.Items[0].Spec.Template.Spec.Containers[0].Image)
+	for _, namespace := range v.namespaces {
+		deployments, err := conn.Core.AppsV1().Deployments(namespace).List(ctx, metav1.ListOptions{
+			LabelSelector: "app.kubernetes.io/part-of=flux,app.kubernetes.io/component=" + key.name, ResourceVersion: "0",
+		})
+		if err == nil && len(deployments.Items) > 0 {
+			read.tag = imageTag(deployments.Items[0].Spec.Template.Spec.Containers[0].Image)
+			break
+		}
 	}
 	v.known.Store(key, read)
 	return read.tag

@@ -40,8 +40,12 @@ type Examiner struct {
 
 // NewExaminer makes an Examiner. The metrics may be nil.
 func NewExaminer(times *Times, measures *metrics.Metrics, log *slog.Logger) *Examiner {
+	namespaces := []string{""}
+	if watch := times.Config.Watch; watch.Namespaced {
+		namespaces = watch.Namespaces
+	}
 	return &Examiner{
-		times: times, metrics: measures, log: log,
+		times: times, metrics: measures, log: log, versions: versions{namespaces: namespaces},
 		marks: map[snapshot.Ref]mark{}, unstored: map[snapshot.Ref]*api.DeployHistory{},
 	}
 }
