@@ -98,6 +98,9 @@ func (s *Server) configure() error {
 	if server.Path, err = tether(s.dir, "kube-apiserver"); err != nil {
 		return err
 	}
+	if err := s.configureAudit(server); err != nil {
+		return err
+	}
 	server.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").

@@ -33,7 +33,7 @@ func (s *Server) Login(t T, name string, groups ...string) *rest.Config {
 func (s *Server) LoginServiceAccount(t T, namespace, name string) *rest.Config {
 	t.Helper()
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	request := &authenticationv1.TokenRequest{}
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(7 * 24 * 3600))}} // outlasts a soak
 	Must(t, s.Client.SubResource("token").Create(t.Context(), account, request))
 	config := rest.AnonymousClientConfig(s.Config)
 	config.BearerToken = request.Status.Token
