@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,8 @@ import (
 const (
 	// namedInHead is how many objects a line of the first message names.
 	namedInHead = 5
+	// listedInGroup and attachedInGroup are how many lines a part has in the message and in its attachment.
+	listedInGroup, attachedInGroup = 10, 300
 	// longestAttachment keeps the stored summary well below the API server's limit for an object.
 	longestAttachment = 150_000
 	// lateAfter is when a summary says that it comes late.
@@ -24,6 +27,8 @@ const (
 type group struct {
 	label string
 	items []Item
+	// byText puts the items that say the same on one line.
+	byText bool
 }
 
 func (r *Report) groups(now time.Time) []group {
@@ -43,12 +48,17 @@ func (r *Report) groups(now time.Time) []group {
 	for _, ref := range r.Gone {
 		gone = append(gone, Item{Object: ref})
 	}
-	all := []group{{"Drift", undated}, {"New drift", fresh}, {"Still drifted", still}, {"Drift gone", gone}, {"Open incidents", r.Incidents},
-		{"Suspended", r.Suspended}, {"Getting slower", r.Slower}, {"Not checked", r.Unchecked}}
+	rest := "Drift"
+	if len(fresh)+len(still) > 0 {
+		rest = "Drift of unknown age"
+	}
+	all := []group{{label: "New drift", items: fresh}, {label: "Still drifted", items: still}, {label: rest, items: undated},
+		{label: "Drift gone", items: gone}, {label: "Open incidents", items: r.Incidents}, {label: "Left suspended", items: r.Suspended},
+		{label: "Getting slower", items: r.Slower}, {label: "Not checked", items: r.Unchecked, byText: true}}
 	return slices.DeleteFunc(all, func(g group) bool { return len(g.items) == 0 })
 }
 
-// gist is such as "4 objects, by kubectl-set and unknown".
+// gist is such as "4 objects, changed by kubectl-set".
 func (e Entry) gist() string {
 	managers := map[string]bool{}
 	for _, object := range e.Objects {
@@ -56,28 +66,50 @@ func (e Entry) gist() string {
 			managers[field.By] = true
 		}
 	}
-	if len(managers) == 0 {
+	if delete(managers, snapshot.UnknownManager); len(managers) == 0 {
 		return message.Count(e.Count, "object")
 	}
-	return message.Count(e.Count, "object") + ", by " + message.List(slices.Sorted(maps.Keys(managers)), 3)
+	return message.Count(e.Count, "object") + ", changed by " + message.List(slices.Sorted(maps.Keys(managers)), 3)
 }
 
 func (r *Report) name(ref snapshot.Ref, withKind bool) string {
 	name := ref.Path()
-	if withKind || ref.Kind == snapshot.WholeCluster {
+	switch {
+	case ref.Kind == snapshot.WholeCluster:
+		return "cluster " + ref.Cluster
+	case withKind:
 		name = ref.String()
 	}
-	if len(r.Clusters) > 1 && ref.Kind != snapshot.WholeCluster {
+	if len(r.Clusters) > 1 {
 		name += " in " + ref.Cluster
 	}
 	return name
 }
 
-func (r *Report) line(item Item) string {
-	if item.Text == "" {
-		return r.name(item.Object, true)
+// lines gives at most so many lines of a group, of which each names at most so many objects.
+func (r *Report) lines(g group, most, mostNames int) (lines []string, cut bool) {
+	var texts []string
+	names := map[string][]string{}
+	for _, item := range g.items {
+		switch {
+		case g.byText:
+			if names[item.Text] == nil {
+				texts = append(texts, item.Text)
+			}
+			names[item.Text] = append(names[item.Text], r.name(item.Object, true))
+		case item.Text == "":
+			lines = append(lines, r.name(item.Object, true))
+		default:
+			lines = append(lines, r.name(item.Object, true)+" – "+item.Text)
+		}
 	}
-	return r.name(item.Object, true) + " – " + item.Text
+	for _, text := range texts {
+		lines, cut = append(lines, message.List(names[text], mostNames)+" – "+text), cut || len(names[text]) > mostNames
+	}
+	if len(lines) > most {
+		return append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most)), true
+	}
+	return lines, cut
 }
 
 func (r *Report) headline() string {
@@ -85,6 +117,10 @@ func (r *Report) headline() string {
 	switch {
 	case len(r.Drift) > 0:
 		return fmt.Sprintf("Drift in %d of %s.", len(r.Drift), checked)
+	case r.Checked == 0 && len(r.Unchecked) > 0:
+		return "No release could be checked for drift."
+	case r.Checked == 0:
+		return "There is no release to check for drift."
 	case len(r.Unchecked) > 0:
 		return fmt.Sprintf("No drift found in %s, but not everything could be checked.", checked)
 	default:
@@ -96,7 +132,7 @@ func (r *Report) tone() message.Tone {
 	switch {
 	case len(r.Drift)+len(r.Incidents)+len(r.Slower)+len(r.Suspended) > 0:
 		return message.Warning
-	case len(r.Unchecked) > 0:
+	case len(r.Unchecked) > 0, r.Checked == 0:
 		return message.Plain
 	default:
 		return message.Good
@@ -110,15 +146,15 @@ func (r *Report) Scheduled(name string, due, now time.Time) []message.Document {
 	if now.Sub(due) > lateAfter {
 		late = "late: it was due " + due.Format("Mon 2 Jan 15:04 MST")
 	}
-	clusters := message.List(r.Clusters, namedInHead)
-	if r.Clean() {
-		text := fmt.Sprintf("%s is clean: no drift in %s.", clusters, message.Count(r.Checked, "release"))
-		if late != "" {
-			text += " This is " + late + "."
-		}
-		return []message.Document{{Tone: message.Good, Text: text}}
-	}
+	clusters := cmp.Or(message.List(r.Clusters, namedInHead), "no cluster")
 	head := message.Document{Tone: r.tone(), Title: "Summary for " + clusters, Text: r.headline(), Context: []string{name}}
+	if r.Clean() {
+		line := fmt.Sprintf("%s (%s): %s", head.Title, name, strings.ToLower(head.Text[:1])+head.Text[1:])
+		if late != "" {
+			line += " This is " + late + "."
+		}
+		return []message.Document{{Tone: head.Tone, Text: line}}
+	}
 	if late != "" {
 		head.Context = append(head.Context, late)
 	}
@@ -144,27 +180,27 @@ func (r *Report) Document(title string, now time.Time) message.Document {
 func (r *Report) detail(now time.Time) message.Document {
 	var document message.Document
 	var whole strings.Builder
-	cut := false
+	attach := false
 	for _, g := range r.groups(now) {
-		lines := make([]string, len(g.items))
-		for i, item := range g.items {
-			lines[i] = r.line(item)
-		}
-		whole.WriteString(g.label + "\n  " + strings.Join(lines, "\n  ") + "\n\n")
-		if len(lines) > listedLines {
-			lines, cut = append(lines[:listedLines], fmt.Sprintf("and %d more", len(lines)-listedLines)), true
-		}
-		document.Sections = append(document.Sections, message.Section{Heading: g.label, Items: lines})
+		lines, cut := r.lines(g, listedInGroup, namedInHead)
+		document.Sections, attach = append(document.Sections, message.Section{Heading: g.label, Items: lines}), attach || cut
+		lines, _ = r.lines(g, attachedInGroup, attachedInGroup)
+		whole.WriteString(message.Shorten(g.label+"\n  "+strings.Join(lines, "\n  "), longestAttachment/10) + "\n\n")
 	}
-	var fields strings.Builder
+	// What is new comes first, where a cut cannot take it.
+	var fresh, old strings.Builder
 	for _, entry := range r.Drift {
-		if len(entry.Objects) > 0 {
-			fields.WriteString(r.name(entry.Release, true) + "\n" + driftText(entry.Drift, now))
+		if text := r.name(entry.Release, true) + "\n" + driftText(entry.Drift, now); len(entry.Objects) > 0 && entry.New {
+			fresh.WriteString(text)
+		} else if len(entry.Objects) > 0 {
+			old.WriteString(text)
 		}
 	}
-	switch text := fields.String(); {
-	case cut || strings.Count(text, "\n") > listedLines || len(text) > 2500:
-		document.Attachment = &message.Attachment{Name: "summary.txt", Type: "text", Content: message.Shorten(whole.String()+text, longestAttachment)}
+	switch text := fresh.String() + old.String(); {
+	case attach || strings.Count(text, "\n") > listedLines || len(text) > 2500:
+		content := message.Shorten(whole.String()+text, longestAttachment)
+		document.Attachment = &message.Attachment{Name: "summary.txt", Type: "text", Content: content}
+		document.Sections = append(document.Sections, message.Section{Text: "More is in the attachment. For one release in full: drift NAMESPACE/NAME"})
 	case text != "":
 		document.Sections = append(document.Sections, message.Section{Heading: "What drifted", Code: strings.TrimSpace(text)})
 	}

@@ -22,7 +22,7 @@ func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 	}
 	switch objects := message.Count(drift.Checked, "object"); {
 	case len(drift.Objects) > 0:
-		document.Text = fmt.Sprintf("%d of %s no longer as in %s.", len(drift.Objects), objects, basis)
+		document.Text = fmt.Sprintf("Compared with %s, %d of %s drifted.", basis, len(drift.Objects), objects)
 	case len(drift.Unchecked) > 0:
 		document.Tone, document.Title = message.Plain, release.Name+" was not fully checked"
 		document.Text = fmt.Sprintf("No drift from %s in the %s that could be checked.", basis, objects)
@@ -39,13 +39,14 @@ func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 		left -= len(lines)
 	}
 	if left < 0 {
+		document.Sections = append(document.Sections, message.Section{Text: message.Count(-left, "more line") + " in the attachment."})
 		document.Attachment = &message.Attachment{Name: release.Name + "-drift.txt", Type: "text", Content: driftText(drift, now)}
 	}
 	if len(drift.Unchecked) > 0 {
 		document.Sections = append(document.Sections, message.Section{Heading: "Not checked", Items: drift.Unchecked})
 	}
 	if release.Kind == snapshot.Kustomization {
-		document.Sections = append(document.Sections, message.Section{Text: "To compare the fields too: diff --pending"})
+		document.Sections = append(document.Sections, message.Section{Text: "Fields were not compared. For that: diff " + release.Target() + " --pending"})
 	}
 	return document
 }
@@ -53,7 +54,7 @@ func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 func objectLines(object snapshot.DriftedObject, now time.Time) []string {
 	switch object.State {
 	case snapshot.DriftMissing:
-		return []string{"missing, deleted by " + snapshot.UnknownManager}
+		return []string{"missing (by whom: unknown)"}
 	case snapshot.DriftCorrected:
 		return []string{fmt.Sprintf("Flux keeps putting it back, at least %d times lately", object.Corrections)}
 	default:
@@ -67,22 +68,25 @@ func objectLines(object snapshot.DriftedObject, now time.Time) []string {
 
 func fieldLine(field snapshot.DriftedField, now time.Time) string {
 	who := "by " + field.By
-	if !field.At.IsZero() {
-		who += ", " + message.Duration(now.Sub(field.At)) + " ago"
+	if field.By == snapshot.UnknownManager {
+		who = "by whom: unknown"
+	} else if !field.At.IsZero() {
+		who += ", " + message.Duration(max(0, now.Sub(field.At))) + " ago"
 	}
-	oneLine := strings.NewReplacer("\n", "⏎").Replace
+	var what string
 	switch {
-	case field.Secret && field.Removed:
-		return fmt.Sprintf("%s removed %s", field.Path, who)
-	case field.Secret:
-		return fmt.Sprintf("%s changed %s (hidden)", field.Path, who)
+	case field.Removed && field.Wanted == "":
+		what = "removed"
 	case field.Removed:
-		return fmt.Sprintf("%s removed %s (wanted %s)", field.Path, who, oneLine(field.Wanted))
+		what = "wanted " + field.Wanted + ", but removed"
+	case field.Secret:
+		what = "changed, values hidden"
 	case field.Wanted == "":
-		return fmt.Sprintf("%s added %s (found %s)", field.Path, who, oneLine(field.Found))
+		what = "not wanted, found " + field.Found
 	default:
-		return fmt.Sprintf("%s changed %s (wanted %s, found %s)", field.Path, who, oneLine(field.Wanted), oneLine(field.Found))
+		what = "wanted " + field.Wanted + ", found " + field.Found
 	}
+	return strings.ReplaceAll(fmt.Sprintf("%s: %s (%s)", field.Path, what, who), "\n", "⏎")
 }
 
 func driftText(drift snapshot.Drift, now time.Time) string {

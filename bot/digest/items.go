@@ -1,7 +1,6 @@
 package digest
 
 import (
-	"fmt"
 	"time"
 
 	"towline/internal/message"
@@ -14,25 +13,31 @@ import (
 // ForgottenAfter is how long a suspension without an end may last before it is listed.
 const ForgottenAfter = 24 * time.Hour
 
-const longestReason = 120
+const (
+	longestReason = 160
+	// resumeSlack leaves time for a suspension that has just run out to be lifted.
+	resumeSlack = 5 * time.Minute
+)
 
 // Suspension tells of a suspension that may have been forgotten: one that is old, overdue, or of unknown age.
 func Suspension(object *snapshot.Object, now time.Time) (item Item, forgotten bool) {
-	notes := object.Annotations
-	until, noEnd := time.Parse(time.RFC3339, notes[snapshot.SuspendedUntilAnnotation])
-	at, undated := time.Parse(time.RFC3339, notes[snapshot.SuspendedAtAnnotation])
+	note := object.Suspension()
+	overdue := !note.Until.IsZero() && now.Sub(note.Until) > resumeSlack
 	switch {
-	case !object.Suspended, noEnd == nil && until.After(now), noEnd != nil && undated == nil && now.Sub(at) < ForgottenAfter:
+	case !object.Suspended, !note.Until.IsZero() && !overdue, !overdue && now.Sub(note.At) < ForgottenAfter:
 		return Item{}, false
-	case undated != nil:
-		return Item{object.Ref, "since an unknown time, not through Towline"}, true
+	case note.At.IsZero():
+		return Item{object.Ref, "not through Towline, so since when and why is unknown"}, true
 	}
-	text := "for " + message.Duration(now.Sub(at))
-	if by := notes[snapshot.SuspendedByAnnotation]; by != "" {
-		text += ", by " + by
+	text := "for " + message.Duration(now.Sub(note.At))
+	if overdue {
+		text += ", " + message.Duration(now.Sub(note.Until)) + " past its end"
 	}
-	if reason := notes[snapshot.SuspendedReasonAnnotation]; reason != "" {
-		text += fmt.Sprintf(" (%s)", reason)
+	if note.By != "" {
+		text += ", by " + note.By
+	}
+	if note.Reason != "" {
+		text += ": " + note.Reason
 	}
 	return Item{object.Ref, message.Shorten(redact.Text(text), longestReason)}, true
 }

@@ -1,9 +1,8 @@
 package digest
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,14 +23,17 @@ type Report struct {
 	Suspended []Item         `json:"suspended"`
 	Incidents []Item         `json:"incidents"`
 	Slower    []Item         `json:"slower"`
-	// Unchecked says what could not be checked. An item about a whole cluster has no name.
+	// Unchecked says what could not be checked. An item may be about a whole cluster.
 	Unchecked []Item `json:"unchecked"`
+
+	// blind holds the kinds that could not be compared in a release. Nil stands for all, also in a whole cluster.
+	blind map[snapshot.Ref][]string
 }
 
 // NewReport returns an empty report, whose lists are empty and not null in JSON.
 func NewReport(clusters []string) Report {
 	return Report{Clusters: clusters, Drift: []Entry{}, Gone: []snapshot.Ref{}, Suspended: []Item{}, Incidents: []Item{},
-		Slower: []Item{}, Unchecked: []Item{}}
+		Slower: []Item{}, Unchecked: []Item{}, blind: map[snapshot.Ref][]string{}}
 }
 
 // Item is a line about one object.
@@ -48,7 +50,6 @@ type Entry struct {
 	// New and Since are known only to a scheduled summary.
 	New   bool      `json:"new,omitempty"`
 	Since time.Time `json:"since,omitzero"`
-	marks []string
 }
 
 const (
@@ -65,14 +66,26 @@ func (r *Report) Add(drift snapshot.Drift) {
 	for _, gap := range drift.Unchecked {
 		r.Unchecked = append(r.Unchecked, Item{drift.Release, gap})
 	}
+	if len(drift.UncheckedKinds) > 0 {
+		r.blind[drift.Release] = drift.UncheckedKinds
+	}
 	if len(drift.Objects) == 0 {
 		return
 	}
-	entry := Entry{Drift: drift, Count: len(drift.Objects), marks: marksOf(drift)}
-	if entry.Unchecked = nil; len(r.Drift) >= MaxDetailed {
+	entry := Entry{Drift: drift, Count: len(drift.Objects)}
+	entry.Unchecked, entry.Marks = nil, slices.Clone(slices.Sorted(slices.Values(drift.Marks))[:min(len(drift.Marks), maxMarks)])
+	if r.Full() {
 		entry.Objects = []snapshot.DriftedObject{}
 	}
 	r.Drift = append(r.Drift, entry)
+}
+
+// Full reports whether further drift is only counted.
+func (r *Report) Full() bool { return len(r.Drift) >= MaxDetailed }
+
+// Skip takes in a release, or a whole cluster, that could not be checked at all.
+func (r *Report) Skip(ref snapshot.Ref, why string) {
+	r.Unchecked, r.blind[ref] = append(r.Unchecked, Item{ref, why}), nil
 }
 
 // Sort puts every list in the order of its objects.
@@ -88,24 +101,6 @@ func (r *Report) Clean() bool {
 	return len(r.Drift)+len(r.Gone)+len(r.Suspended)+len(r.Incidents)+len(r.Slower)+len(r.Unchecked) == 0
 }
 
-func marksOf(drift snapshot.Drift) []string {
-	var marks []string
-	mark := func(place string) {
-		sum := sha256.Sum256([]byte(place))
-		marks = append(marks, hex.EncodeToString(sum[:4]))
-	}
-	for _, object := range drift.Objects {
-		if len(object.Fields) == 0 {
-			mark(object.String())
-		}
-		for _, field := range object.Fields {
-			mark(object.String() + " " + field.Path)
-		}
-	}
-	slices.Sort(marks)
-	return slices.Clone(marks[:min(len(marks), maxMarks)])
-}
-
 // Recall tells new drift from old by what the last summary remembered, and gives what this one must remember. Drift
 // that could not be checked is neither gone nor forgotten.
 func (r *Report) Recall(last api.DigestSpec, now time.Time) (remembered []api.DriftedRelease, overflowed bool) {
@@ -115,27 +110,35 @@ func (r *Report) Recall(last api.DigestSpec, now time.Time) (remembered []api.Dr
 	}
 	for i := range r.Drift {
 		entry := &r.Drift[i]
-		earlier, seen := known[entry.Release]
-		delete(known, entry.Release)
-		entry.Since = now
-		if entry.New = !seen && !last.Overflowed; seen {
-			entry.Since, entry.New = earlier.Since.Time, grew(earlier.Marks, entry.marks)
+		since := now
+		if earlier, seen := known[entry.Release]; seen {
+			since = earlier.Since.Time
+			entry.Since, entry.New = since, grew(earlier.Marks, entry.Marks)
+		} else if !last.Overflowed { // otherwise its age is unknown
+			entry.Since, entry.New = since, true
 		}
-		remembered = append(remembered, api.DriftedRelease{Release: stored.FromRef(entry.Release), Since: metav1.NewTime(entry.Since), Marks: entry.marks})
-	}
-	unchecked := map[snapshot.Ref]bool{}
-	for _, item := range r.Unchecked {
-		unchecked[item.Object] = true
+		delete(known, entry.Release)
+		remembered = append(remembered, api.DriftedRelease{Release: stored.FromRef(entry.Release), Since: metav1.NewTime(since), Marks: entry.Marks})
 	}
 	for _, earlier := range last.Drifted {
 		ref := stored.Ref(earlier.Release)
-		if _, left := known[ref]; left && (unchecked[ref] || unchecked[snapshot.Ref{Cluster: ref.Cluster, Kind: snapshot.WholeCluster}]) {
+		if _, left := known[ref]; left && r.overlooked(ref, earlier.Marks) {
 			remembered = append(remembered, earlier)
 		} else if left {
 			r.Gone = append(r.Gone, ref)
 		}
 	}
 	return remembered[:min(len(remembered), maxRemembered)], len(remembered) > maxRemembered
+}
+
+// overlooked reports whether any of these places could not be checked.
+func (r *Report) overlooked(release snapshot.Ref, marks []string) bool {
+	_, unread := r.blind[snapshot.Ref{Cluster: release.Cluster, Kind: snapshot.WholeCluster}]
+	kinds, blind := r.blind[release]
+	return unread || blind && kinds == nil || slices.ContainsFunc(marks, func(mark string) bool {
+		_, kind, _ := strings.Cut(mark, " ")
+		return slices.Contains(kinds, kind)
+	})
 }
 
 // grew reports whether a place has drifted that had not before. Where the earlier marks were cut off, those past the

@@ -18,7 +18,7 @@ func (t *timetable) deliver(ctx context.Context, unsure bool) error {
 	for spec := &t.state.Spec; len(spec.Outbox) > 0; unsure = false {
 		posted, err := t.send(ctx, spec.Outbox[0], unsure)
 		switch {
-		case errors.Is(err, message.ErrChannelUnusable) && spec.Thread == "" && spec.Channel == t.channel() && spec.Channel != t.Config.Slack.Channel:
+		case errors.Is(err, message.ErrChannelUnusable) && t.mayFallBack():
 			t.Log.WarnContext(ctx, "a summary goes to the default channel", "digest", t.wanted.Name, "error", err)
 			spec.Channel = t.Config.Slack.Channel
 		case errors.Is(err, message.ErrChannelUnusable), errors.Is(err, message.ErrMessageGone), errors.As(err, new(garbled)):
@@ -36,6 +36,12 @@ func (t *timetable) deliver(ctx context.Context, unsure bool) error {
 		}
 	}
 	return nil
+}
+
+// mayFallBack reports whether the summary may go to the default channel, which must not be confined to some namespaces.
+func (t *timetable) mayFallBack() bool {
+	spec, fallback := &t.state.Spec, t.Config.Slack.Channel
+	return spec.Thread == "" && spec.Channel != fallback && t.Config.Admits(fallback, "")
 }
 
 // garbled is a stored message that was edited into nonsense.

@@ -18,6 +18,7 @@ import (
 	"towline/config"
 	"towline/internal/message"
 	"towline/internal/snapshot"
+	"towline/internal/stored"
 	"towline/k8s/access"
 	"towline/k8s/api"
 	"towline/k8s/store"
@@ -170,8 +171,10 @@ func (t *timetable) scope(ctx context.Context) Scope {
 		return config.Matches(t.wanted.Namespaces, namespace) && t.Config.Admits(t.channel(), namespace)
 	}
 	scope := Scope{
-		Covers: func(ref snapshot.Ref) bool { return config.Matches(t.wanted.Clusters, ref.Cluster) && shown(ref.Namespace) },
-		May:    func(_ context.Context, q access.Question) bool { return q.Namespace == "" || shown(q.Namespace) },
+		Covers: func(ref snapshot.Ref) bool {
+			return config.Matches(t.wanted.Clusters, ref.Cluster) && shown(ref.Namespace)
+		},
+		May: func(_ context.Context, q access.Question) bool { return q.Namespace == "" || shown(q.Namespace) },
 	}
 	for _, conn := range t.Surveyor.Clusters {
 		if !config.Matches(t.wanted.Clusters, conn.Name) {
@@ -202,6 +205,8 @@ func (t *timetable) prepare(ctx context.Context, slot digest.Slot, scope Scope) 
 		return err
 	}
 	spec := &t.state.Spec
+	// What a schedule has stopped covering was not mended.
+	spec.Drifted = slices.DeleteFunc(spec.Drifted, func(d api.DriftedRelease) bool { return !scope.Covers(stored.Ref(d.Release)) })
 	spec.Drifted, spec.Overflowed = report.Recall(*spec, started)
 	spec.Slot, spec.Channel, spec.Thread = string(slot), t.channel(), ""
 	if !report.Clean() || !t.wanted.QuietWhenClean {

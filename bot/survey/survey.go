@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -65,7 +66,7 @@ func (s *Surveyor) Check(ctx context.Context, release *snapshot.Object, may func
 func (s *Surveyor) Drift(ctx context.Context, scope Scope) (digest.Report, error) {
 	run := &run{scope: scope, report: digest.NewReport(scope.Clusters)}
 	for _, name := range scope.Unread {
-		run.skip(snapshot.Ref{Cluster: name, Kind: snapshot.WholeCluster}, "it could not be read")
+		run.skip(snapshot.Ref{Cluster: name, Kind: snapshot.WholeCluster}, "the cluster could not be read")
 	}
 	var clusters sync.WaitGroup
 	for _, conn := range s.Clusters {
@@ -90,8 +91,8 @@ func (s *Surveyor) Survey(ctx context.Context, scope Scope) (digest.Report, erro
 		}
 	}
 	lacks := func(what string, err error) {
-		home := snapshot.Ref{Cluster: s.Clusters.Home().Name, Kind: snapshot.WholeCluster, Name: what}
-		report.Unchecked = append(report.Unchecked, digest.Item{Object: home, Text: what + ": " + reason(err)})
+		home := snapshot.Ref{Cluster: s.Clusters.Home().Name, Kind: snapshot.WholeCluster}
+		report.Unchecked = append(report.Unchecked, digest.Item{Object: home, Text: what + " (" + reason(err) + ")"})
 	}
 	if report.Incidents, err = s.openIncidents(ctx, scope); err != nil {
 		lacks("open incidents", err)
@@ -136,7 +137,7 @@ type run struct {
 func (r *run) skip(ref snapshot.Ref, why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.report.Unchecked = append(r.report.Unchecked, digest.Item{Object: ref, Text: why})
+	r.report.Skip(ref, why)
 }
 
 func (r *run) cluster(ctx context.Context, checker *drift.Checker) {
@@ -146,10 +147,11 @@ func (r *run) cluster(ctx context.Context, checker *drift.Checker) {
 	for _, release := range r.scope.Objects {
 		switch {
 		case release.Cluster != checker.Conn.Name || !release.Kind.IsRelease() || release.Deleting:
+		case release.Kind == snapshot.PlainHelm && release.Helm.Latest().Status == snapshot.StatusUninstalled:
 		case r.scope.MayDiff != nil && !r.scope.MayDiff(release):
 			r.skip(release.Ref, "you lack the diff right")
 		case timeouts.Load() >= mostTimeouts:
-			r.skip(release.Ref, "its cluster stopped answering")
+			r.skip(release.Ref, "the cluster stopped answering")
 		case pace.Wait(ctx) != nil:
 			r.skip(release.Ref, "time ran out")
 		default:
@@ -167,7 +169,13 @@ func (r *run) cluster(ctx context.Context, checker *drift.Checker) {
 func (r *run) release(ctx context.Context, checker *drift.Checker, release *snapshot.Object) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	found, err := checker.Check(ctx, release)
+	check := checker.Check
+	r.mu.Lock()
+	if r.report.Full() {
+		check = checker.Outline
+	}
+	r.mu.Unlock()
+	found, err := check(ctx, release)
 	if err != nil {
 		r.skip(release.Ref, reason(err))
 		return err
@@ -181,9 +189,14 @@ func (r *run) release(ctx context.Context, checker *drift.Checker, release *snap
 	return nil
 }
 
+// reason words the usual failures alike for every release, so that they make one line.
 func reason(err error) string {
-	if apierrors.IsForbidden(err) {
-		return "reading it is forbidden"
+	switch {
+	case apierrors.IsForbidden(err):
+		return "no right to read"
+	case errors.Is(err, context.DeadlineExceeded), errors.As(err, new(*url.Error)):
+		return "the cluster did not answer"
+	default:
+		return message.Shorten(redact.Text(err.Error()), longestError)
 	}
-	return message.Shorten(redact.Text(err.Error()), longestError)
 }

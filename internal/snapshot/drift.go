@@ -16,6 +16,10 @@ type Drift struct {
 	Objects []DriftedObject `json:"objects"`
 	// Unchecked says what could not be compared, and why.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// UncheckedKinds are the kinds of the objects that could not be compared.
+	UncheckedKinds []string `json:"-"`
+	// Marks tell the drifted places apart, and say nothing of their values. Each is a short hash, a space and a kind.
+	Marks []string `json:"-"`
 }
 
 // DriftState is the way in which an object has drifted.

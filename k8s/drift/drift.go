@@ -7,16 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"towline/internal/fields"
-	"towline/internal/message"
 	"towline/internal/redact"
 	"towline/internal/snapshot"
 	"towline/k8s/access"
@@ -24,7 +23,7 @@ import (
 	"towline/k8s/secrets"
 )
 
-// Checker compares the releases of one cluster. It keeps the schemas that it has loaded, so make one for each run. It
+// Checker compares the releases of one cluster. It keeps the schemas and lists that it has read, so make one for each run. It
 // is safe for concurrent use.
 type Checker struct {
 	Conn *cluster.Connection
@@ -35,6 +34,9 @@ type Checker struct {
 	May func(ctx context.Context, question access.Question) bool
 
 	schemas schemas
+	// These are by namespace, since listing them costs as much as the namespace is large.
+	deeds   memo[string, map[string][]Deed]
+	scalers memo[string, []autoscalingv2.CrossVersionObjectReference]
 }
 
 // ErrRemote means that spec.kubeConfig sends the release to another cluster.
@@ -42,30 +44,49 @@ var ErrRemote = errors.New("it deploys to another cluster (spec.kubeConfig)")
 
 // Check compares one release. An error means that none of it could be compared.
 func (c *Checker) Check(ctx context.Context, release *snapshot.Object) (snapshot.Drift, error) {
+	found, err := c.compare(ctx, release)
+	drift := found.outline(release)
+	if err != nil || len(found.departures) == 0 {
+		return drift, err
+	}
+	redactor, _ := secrets.Finder{Conn: c.Conn, Off: c.SecretsOff}.For(ctx, release) // after an error it hides more
+	if found.record != nil {
+		redactor = redactor.WithRecords(found.record)
+	}
+	for i, d := range found.departures {
+		drift.Objects[i] = d.shown(redactor)
+	}
+	return drift, nil
+}
+
+// Outline is Check without names and fields, which spares the reads that find out what is secret.
+func (c *Checker) Outline(ctx context.Context, release *snapshot.Object) (snapshot.Drift, error) {
+	found, err := c.compare(ctx, release)
+	return found.outline(release), err
+}
+
+func (c *Checker) compare(ctx context.Context, release *snapshot.Object) (findings, error) {
 	switch {
 	case release.Remote:
-		return snapshot.Drift{}, ErrRemote
+		return findings{}, ErrRemote
 	case release.Kind == snapshot.Kustomization:
 		return c.kustomization(ctx, release)
 	case c.SecretsOff:
-		return snapshot.Drift{}, secrets.ErrOff
+		return findings{}, secrets.ErrOff
 	default:
 		return c.helm(ctx, release)
 	}
 }
 
-func (c *Checker) redactor(ctx context.Context, release *snapshot.Object) *redact.Redactor {
-	redactor, _ := secrets.Finder{Conn: c.Conn, Off: c.SecretsOff}.For(ctx, release) // after an error it hides more
-	return redactor
-}
-
 var (
-	errWithheld  = errors.New("you may not get it")
-	errForbidden = errors.New("reading it is forbidden")
-	errUnserved  = errors.New("the cluster does not serve its kind")
+	errWithheld  = errors.New("not yours to see")
+	errForbidden = errors.New("no right to read")
+	errUnserved  = errors.New("not served by the cluster")
+	errSilent    = errors.New("the cluster did not answer")
 )
 
-// fetch reads the live form of an object, which is nil if it is missing. It gives the object its namespace.
+// fetch reads the live form of an object, which is nil if it is missing. It gives the object its namespace. Its errors
+// name no object, since a name may hold a secret.
 func (c *Checker) fetch(ctx context.Context, release *snapshot.Object, object *unstructured.Unstructured, namespace string) (*unstructured.Unstructured, error) {
 	kind := object.GroupVersionKind()
 	mapping, err := c.Conn.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
@@ -94,8 +115,10 @@ func (c *Checker) fetch(ctx context.Context, release *snapshot.Object, object *u
 		return nil, nil
 	case apierrors.IsForbidden(err):
 		return nil, errForbidden
+	case apierrors.ReasonForError(err) != metav1.StatusReasonUnknown:
+		return nil, fmt.Errorf("the cluster answered %s", apierrors.ReasonForError(err))
 	case err != nil:
-		return nil, err
+		return nil, errSilent
 	case !belongs(live, release) && !c.may(ctx, question):
 		return nil, errWithheld
 	default:
@@ -144,23 +167,6 @@ func settable(object *unstructured.Unstructured) snapshot.Values {
 	delete(kept, "stringData")
 	kept["data"] = data
 	return kept
-}
-
-// gaps holds the kinds of the objects that could not be compared, by the reason.
-type gaps map[string][]string
-
-func (g gaps) add(object *unstructured.Unstructured, err error) {
-	g[err.Error()] = append(g[err.Error()], object.GetKind())
-}
-
-// lines names kinds and no objects, since the reader may not be allowed to know of them.
-func (g gaps) lines(redactor *redact.Redactor) []string {
-	var lines []string
-	for _, reason := range slices.Sorted(maps.Keys(g)) {
-		kinds := slices.Compact(slices.Sorted(slices.Values(g[reason])))
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", message.Count(len(g[reason]), "object"), message.List(kinds, 4), redactor.Text(reason)))
-	}
-	return lines
 }
 
 func named(object *unstructured.Unstructured, state snapshot.DriftState, redactor *redact.Redactor) snapshot.DriftedObject {

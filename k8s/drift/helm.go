@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,73 +13,63 @@ import (
 	"towline/k8s/helm"
 )
 
-// Reasons why a Helm release has nothing to be compared with.
+// Reasons why a release has nothing to be compared with.
 var (
-	ErrDeploying   = errors.New("it is being deployed")
-	ErrNotDeployed = errors.New("it has no deployed revision")
+	ErrDeploying   = errors.New("a deploy is under way")
+	ErrNotDeployed = errors.New("nothing has been deployed yet")
 )
 
-// departure is an object that is not as it was deployed. It holds secrets in clear.
-type departure struct {
-	wanted *unstructured.Unstructured
-	// live is nil for a missing object.
-	live   *unstructured.Unstructured
-	fields []changedField
-}
-
-type changedField struct {
-	mismatch
-	by owner
-}
-
-func (c *Checker) helm(ctx context.Context, release *snapshot.Object) (snapshot.Drift, error) {
-	deployed, failed, err := c.revisions(ctx, release)
-	if err != nil {
-		return snapshot.Drift{}, err
-	}
-	unchecked := gaps{}
-	departures, checked, err := c.departures(ctx, release, deployed, unchecked)
-	if err != nil {
-		return snapshot.Drift{}, err
-	}
-	drift := snapshot.Drift{Release: release.Ref, Revision: deployed.Revision, Checked: checked, Objects: []snapshot.DriftedObject{}}
-	if len(departures)+len(unchecked) == 0 {
-		return drift, nil
-	}
-	if failed != nil {
-		// A failed upgrade leaves a mix of two revisions. Only what fits neither has drifted.
-		others, _, err := c.departures(ctx, release, failed, gaps{})
-		if err != nil {
-			return snapshot.Drift{}, err
-		}
-		departures = alsoIn(departures, others)
-	}
-	ignored, err := c.rules(ctx, release)
-	if err != nil {
-		return snapshot.Drift{}, err
-	}
-	if departures = without(departures, ignored); len(departures) == 0 && len(unchecked) == 0 {
-		return drift, nil
-	}
-	redactor := c.redactor(ctx, release).WithRecords(deployed)
-	for _, d := range departures {
-		drift.Objects = append(drift.Objects, d.shown(redactor))
-	}
-	drift.Unchecked = unchecked.lines(redactor)
-	return drift, nil
-}
-
-// revisions opens the deployed revision, and the failed one after it if there is one.
-func (c *Checker) revisions(ctx context.Context, release *snapshot.Object) (deployed, failed *snapshot.Record, err error) {
+func (c *Checker) helm(ctx context.Context, release *snapshot.Object) (findings, error) {
 	if action, running := release.RunningAction(); running && action.Name != "correct cluster drift" && !release.Suspended {
-		return nil, nil, ErrDeploying
+		return findings{}, ErrDeploying
 	}
 	// The known history spares a listing of Secrets, which costs as much as the namespace is large.
 	if latest := release.Helm.Latest(); latest.Status == snapshot.StatusDeployed {
 		if record, err := helm.Read(ctx, c.Conn, release, latest.Number); err == nil && record.Status == snapshot.StatusDeployed {
-			return record, nil, nil
+			if found, err := c.since(ctx, release, record, nil); !errors.Is(err, ErrDeploying) {
+				return found, err
+			}
 		}
 	}
+	deployed, failed, err := c.revisions(ctx, release)
+	if err != nil {
+		return findings{}, err
+	}
+	return c.since(ctx, release, deployed, failed)
+}
+
+// since finds what has drifted since a deploy. failed is the last attempt after it, or nil.
+func (c *Checker) since(ctx context.Context, release *snapshot.Object, deployed, failed *snapshot.Record) (findings, error) {
+	found, err := c.against(ctx, release, deployed)
+	if err != nil || len(found.departures)+len(found.unchecked) == 0 {
+		return found, err
+	}
+	if failed != nil {
+		// A failed upgrade leaves a mix of two revisions. Only what fits neither has drifted.
+		other, err := c.against(ctx, release, failed)
+		if err != nil {
+			return findings{}, err
+		}
+		found.departures = alsoIn(found.departures, other.departures)
+	}
+	ignored, err := c.rules(ctx, release)
+	if err != nil {
+		return findings{}, err
+	}
+	found.departures = without(found.departures, ignored)
+	found.unchecked = slices.DeleteFunc(found.unchecked, func(g gap) bool { return ignored.exclude(g.object, "") })
+	if len(found.departures) == 0 {
+		return found, nil
+	}
+	// What a deploy that has begun meanwhile removes would look like drift.
+	if _, err := helm.Read(ctx, c.Conn, release, cmp.Or(failed, deployed).Revision+1); !errors.Is(err, snapshot.ErrNotFound) {
+		return findings{}, cmp.Or(err, ErrDeploying)
+	}
+	return found, nil
+}
+
+// revisions opens the deployed revision, and the failed one after it if there is one.
+func (c *Checker) revisions(ctx context.Context, release *snapshot.Object) (deployed, failed *snapshot.Record, err error) {
 	revisions, err := helm.Revisions(ctx, c.Conn, release)
 	if err != nil {
 		return nil, nil, err
@@ -98,33 +89,36 @@ func (c *Checker) revisions(ctx context.Context, release *snapshot.Object) (depl
 	return deployed, failed, err
 }
 
-func (c *Checker) departures(ctx context.Context, release *snapshot.Object, record *snapshot.Record, unchecked gaps) (all []departure, checked int, err error) {
+// against compares the cluster with one revision.
+func (c *Checker) against(ctx context.Context, release *snapshot.Object, record *snapshot.Record) (findings, error) {
 	objects, err := helm.Objects(record)
 	if err != nil {
-		return nil, 0, err
+		return findings{}, err
 	}
+	found := findings{record: record}
 	for _, wanted := range objects {
 		if optedOut(wanted) {
 			continue
 		}
-		d := departure{wanted: wanted}
-		if d.live, err = c.fetch(ctx, release, wanted, record.Namespace); err == nil && d.live != nil {
-			d.fields, err = c.changedFields(ctx, record, wanted, d.live)
+		var changed []changedField
+		live, err := c.fetch(ctx, release, wanted, record.Namespace)
+		if live != nil {
+			changed, err = c.changedFields(ctx, record, wanted, live)
 		}
-		if ctx.Err() != nil {
-			return nil, 0, ctx.Err()
-		}
-		if err != nil {
-			unchecked.add(wanted, err)
+		switch {
+		case ctx.Err() != nil:
+			return findings{}, ctx.Err()
+		case err != nil:
+			found.unchecked.add(wanted, err)
 			continue
+		case len(changed) > 0:
+			found.departures = append(found.departures, departure{wanted: wanted, state: snapshot.DriftChanged, fields: changed})
+		case live == nil && fields.At(wanted.Object, "spec", "ttlSecondsAfterFinished") == nil:
+			found.departures = append(found.departures, departure{wanted: wanted, state: snapshot.DriftMissing})
 		}
-		checked++
-		expires := fields.At(wanted.Object, "spec", "ttlSecondsAfterFinished") != nil
-		if len(d.fields) > 0 || d.live == nil && !expires {
-			all = append(all, d)
-		}
+		found.checked++
 	}
-	return all, checked, nil
+	return found, nil
 }
 
 func (c *Checker) changedFields(ctx context.Context, record *snapshot.Record, wanted, live *unstructured.Unstructured) ([]changedField, error) {
@@ -143,10 +137,10 @@ func (c *Checker) changedFields(ctx context.Context, record *snapshot.Record, wa
 	if record.Writer == helm.FluxWriter {
 		deployers = deployers[:1]
 	}
-	owners := ownersOf(live)
+	owners, stored := ownersOf(live), asStored(wanted)
 	var changed []changedField
 	for _, m := range found {
-		by, drifted := blame(m, owners, deployers, record.ServerSideApply)
+		by, drifted := blame(m, owners, deployers, isEmpty(m.wanted) && !holds(stored, m.pointer))
 		// Helm writes this label itself, whatever the chart says.
 		helms := m.pointer == "/metadata/labels/app.kubernetes.io~1managed-by" && m.found == "Helm"
 		if drifted && !helms && (m.pointer != "/spec/replicas" || !c.autoscaled(ctx, live, by)) {
@@ -156,12 +150,12 @@ func (c *Checker) changedFields(ctx context.Context, record *snapshot.Record, wa
 	return changed, nil
 }
 
-// narrowed keeps the fields and the missing objects for which keep holds. A missing object's pointer is "".
-func narrowed(departures []departure, keep func(d departure, pointer string, path fields.Path) bool) []departure {
+// narrowed keeps the fields for which keep holds, and the missing objects for which it holds of the zero mismatch.
+func narrowed(departures []departure, keep func(departure, mismatch) bool) []departure {
 	var kept []departure
 	for _, d := range departures {
-		d.fields = slices.DeleteFunc(d.fields, func(f changedField) bool { return !keep(d, f.pointer, f.shown) })
-		if len(d.fields) > 0 || d.live == nil && keep(d, "", nil) {
+		d.fields = slices.DeleteFunc(d.fields, func(f changedField) bool { return !keep(d, f.mismatch) })
+		if len(d.fields) > 0 || d.state == snapshot.DriftMissing && keep(d, mismatch{}) {
 			kept = append(kept, d)
 		}
 	}
@@ -169,14 +163,19 @@ func narrowed(departures []departure, keep func(d departure, pointer string, pat
 }
 
 func without(departures []departure, ignored rules) []departure {
-	return narrowed(departures, func(d departure, pointer string, _ fields.Path) bool { return !ignored.exclude(d.wanted, pointer) })
+	return narrowed(departures, func(d departure, m mismatch) bool {
+		return slices.ContainsFunc(m.pointers(), func(pointer string) bool { return !ignored.exclude(d.wanted, pointer) })
+	})
 }
 
 func alsoIn(departures, others []departure) []departure {
-	return narrowed(departures, func(d departure, _ string, path fields.Path) bool {
-		return slices.ContainsFunc(others, func(other departure) bool {
-			return named(other.wanted, "", nil).String() == named(d.wanted, "", nil).String() &&
-				(other.live == nil || slices.ContainsFunc(other.fields, func(f changedField) bool { return slices.Equal(f.shown, path) }))
-		})
+	byObject := map[string]departure{}
+	for _, other := range others {
+		byObject[identityOf(other.wanted)] = other
+	}
+	return narrowed(departures, func(d departure, m mismatch) bool {
+		other := byObject[identityOf(d.wanted)]
+		return other.state == snapshot.DriftMissing ||
+			slices.ContainsFunc(other.fields, func(f changedField) bool { return slices.Equal(f.shown, m.shown) })
 	})
 }

@@ -85,11 +85,21 @@ func optedOut(object metav1.Object) bool {
 
 // autoscaled reports whether an autoscaler has the say over an object's replicas.
 func (c *Checker) autoscaled(ctx context.Context, live *unstructured.Unstructured, by owner) bool {
-	if by.subresource == "scale" && (by.name == "kube-controller-manager" || strings.HasPrefix(by.name, "keda")) {
+	if by.subresource == "scale" && (by.name == controllerManager || strings.HasPrefix(by.name, "keda") || strings.Contains(by.name, "autoscaler")) {
 		return true
 	}
-	scalers, err := c.Conn.Core.AutoscalingV2().HorizontalPodAutoscalers(live.GetNamespace()).List(ctx, metav1.ListOptions{})
-	return err == nil && slices.ContainsFunc(scalers.Items, func(scaler autoscalingv2.HorizontalPodAutoscaler) bool {
-		return scaler.Spec.ScaleTargetRef.Kind == live.GetKind() && scaler.Spec.ScaleTargetRef.Name == live.GetName()
+	// Without the right to list them, the manager's name above is all there is to go by.
+	targets, _ := c.scalers.get(live.GetNamespace(), func() (targets []autoscalingv2.CrossVersionObjectReference, err error) {
+		scalers, err := c.Conn.Core.AutoscalingV2().HorizontalPodAutoscalers(live.GetNamespace()).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for i := range scalers.Items {
+			targets = append(targets, scalers.Items[i].Spec.ScaleTargetRef)
+		}
+		return targets, nil
+	})
+	return slices.ContainsFunc(targets, func(target autoscalingv2.CrossVersionObjectReference) bool {
+		return target.Kind == live.GetKind() && target.Name == live.GetName()
 	})
 }

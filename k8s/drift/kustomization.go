@@ -15,7 +15,6 @@ import (
 	k8sfields "k8s.io/apimachinery/pkg/fields"
 
 	"towline/internal/fields"
-	"towline/internal/redact"
 	"towline/internal/snapshot"
 	"towline/k8s/flux"
 )
@@ -41,43 +40,49 @@ func inventory(kustomization *unstructured.Unstructured) []*unstructured.Unstruc
 }
 
 // kustomization finds what can be found without the desired state, which Flux stores nowhere.
-func (c *Checker) kustomization(ctx context.Context, release *snapshot.Object) (snapshot.Drift, error) {
+func (c *Checker) kustomization(ctx context.Context, release *snapshot.Object) (findings, error) {
 	live, err := flux.Fetch(ctx, c.Conn, release.Ref)
 	if err != nil {
-		return snapshot.Drift{}, err
+		return findings{}, err
 	}
-	drift := snapshot.Drift{Release: release.Ref, Objects: []snapshot.DriftedObject{}}
+	if fields.At(live.Object, "status", "inventory") == nil {
+		return findings{}, ErrNotDeployed
+	}
+	var found findings
 	deeds, err := c.Deeds(ctx, release)
 	if err != nil {
-		drift.Unchecked = []string{"what Flux keeps correcting: " + redact.Text(err.Error())}
+		events := &unstructured.Unstructured{}
+		events.SetKind("Event")
+		found.unchecked.add(events, errNoEvents)
 	}
-	unchecked := gaps{}
 	for _, stub := range inventory(live) {
-		found, err := c.fetch(ctx, release, stub, release.Namespace)
-		switch {
+		// Any version will do, and the one that was applied may be served no longer.
+		stub.SetGroupVersionKind(stub.GroupVersionKind().GroupKind().WithVersion(c.servedVersion(stub)))
+		object, err := c.fetch(ctx, release, stub, release.Namespace)
+		switch times := corrections(release, deeds, stub); {
 		case ctx.Err() != nil:
-			return snapshot.Drift{}, ctx.Err()
+			return findings{}, ctx.Err()
 		case err != nil && !errors.Is(err, errUnserved):
-			unchecked.add(stub, err)
+			found.unchecked.add(stub, err)
 			continue
-		case found == nil && stub.GetKind() != "Job": // a finished Job may have been cleaned up
-			drift.Objects = append(drift.Objects, named(stub, snapshot.DriftMissing, nil))
-		default:
-			if times := corrections(release, deeds, stub); times >= 2 {
-				drift.Objects = append(drift.Objects, named(stub, snapshot.DriftCorrected, nil))
-				drift.Objects[len(drift.Objects)-1].Corrections = times
-			}
+		case object == nil && stub.GetKind() != "Job": // a finished Job may have been cleaned up
+			found.departures = append(found.departures, departure{wanted: stub, state: snapshot.DriftMissing})
+		case times >= 2:
+			found.departures = append(found.departures, departure{wanted: stub, state: snapshot.DriftCorrected, corrections: times})
 		}
-		drift.Checked++
+		found.checked++
 	}
-	if len(drift.Objects)+len(unchecked) > 0 {
-		redactor := c.redactor(ctx, release)
-		for i, o := range drift.Objects {
-			drift.Objects[i].Namespace, drift.Objects[i].Name = redactor.Name(o.Namespace), redactor.Name(o.Name)
-		}
-		drift.Unchecked = append(drift.Unchecked, unchecked.lines(redactor)...)
+	return found, nil
+}
+
+var errNoEvents = errors.New("unreadable, so what Flux keeps correcting is unknown")
+
+func (c *Checker) servedVersion(object *unstructured.Unstructured) string {
+	kind := object.GroupVersionKind()
+	if mapping, err := c.Conn.Mapper.RESTMapping(kind.GroupKind()); err == nil {
+		return mapping.GroupVersionKind.Version
 	}
-	return drift, nil
+	return kind.Version
 }
 
 // Deed is something that kustomize-controller says it did to an object. Kubernetes merges repeats into one event.
@@ -93,17 +98,20 @@ type Deed struct {
 
 // Deeds reads a Kustomization's events, which last about an hour. They are oldest first.
 func (c *Checker) Deeds(ctx context.Context, release *snapshot.Object) ([]Deed, error) {
-	selector := k8sfields.Set{"involvedObject.kind": string(release.Kind), "involvedObject.name": release.Name}
-	events, err := c.Conn.Core.CoreV1().Events(release.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector.String(), ResourceVersion: "0"})
-	if err != nil {
-		return nil, fmt.Errorf("reading its events: %w", err)
-	}
-	var deeds []Deed
-	for i := range events.Items {
-		deeds = append(deeds, deedsOf(&events.Items[i])...)
-	}
-	slices.SortStableFunc(deeds, func(a, b Deed) int { return a.Last.Compare(b.Last) })
-	return deeds, nil
+	byName, err := c.deeds.get(release.Namespace, func() (map[string][]Deed, error) {
+		selector := k8sfields.Set{"involvedObject.kind": string(snapshot.Kustomization)}
+		events, err := c.Conn.Core.CoreV1().Events(release.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector.String()})
+		if err != nil {
+			return nil, fmt.Errorf("reading its events: %w", err)
+		}
+		byName := map[string][]Deed{}
+		for i := range events.Items {
+			name := events.Items[i].InvolvedObject.Name
+			byName[name] = append(byName[name], deedsOf(&events.Items[i])...)
+		}
+		return byName, nil
+	})
+	return slices.SortedStableFunc(slices.Values(byName[release.Name]), func(a, b Deed) int { return a.Last.Compare(b.Last) }), err
 }
 
 func deedsOf(event *corev1.Event) []Deed {
@@ -128,30 +136,4 @@ func deedsOf(event *corev1.Event) []Deed {
 		}
 	}
 	return deeds
-}
-
-// corrections counts, at least, how often Flux wrote an object again while what it wanted stayed the same.
-func corrections(release *snapshot.Object, deeds []Deed, object *unstructured.Unstructured) int {
-	var settled time.Time // since when the built output has been the same
-	for i, pass := range release.Kustomize.History {
-		if end := pass.Last; i == 0 {
-			settled = pass.First
-		} else if end.After(settled) {
-			settled = end
-		}
-	}
-	times := 0
-	for _, deed := range deeds {
-		switch {
-		case deed.Kind != object.GetKind() || deed.Namespace != object.GetNamespace() || deed.Name != object.GetName():
-		case deed.Action == "deleted":
-		case !settled.IsZero() && deed.First.After(settled):
-			times += deed.Times
-		case deed.Revision == release.Kustomize.AppliedRevision:
-			times += deed.Times - 1
-		case !settled.IsZero() && deed.Times > 2 && deed.Last.After(settled.Add(2*release.Interval)):
-			times += 2
-		}
-	}
-	return times
 }

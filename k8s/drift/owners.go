@@ -5,26 +5,25 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"towline/internal/snapshot"
 )
 
+const controllerManager = "kube-controller-manager"
+
 // owner is one entry of an object's managedFields.
 type owner struct {
 	name, subresource string
 	at                time.Time
-	applies           bool
 	fields            *fieldpath.Set
 }
 
 func ownersOf(live *unstructured.Unstructured) []owner {
 	var owners []owner
 	for _, entry := range live.GetManagedFields() {
-		o := owner{name: entry.Manager, subresource: entry.Subresource, fields: &fieldpath.Set{},
-			applies: entry.Operation == metav1.ManagedFieldsOperationApply}
+		o := owner{name: entry.Manager, subresource: entry.Subresource, fields: &fieldpath.Set{}}
 		if entry.Time != nil {
 			o.at = entry.Time.UTC()
 		}
@@ -45,25 +44,30 @@ func (o owner) owns(path fieldpath.Path) bool {
 	return !set.Empty() || o.fields.Has(path)
 }
 
-// blame decides whether a mismatch is drift, and whose.
+// blame decides whether a mismatch is drift, and whose. unset marks a wanted value that means the same as none.
 //
 // A write takes the fields that it changes away from their owner. Admission and normalisation do not. So a field that
 // the deployer still owns was changed by a webhook or by the API server, and is no drift.
-func blame(m mismatch, owners []owner, deployers []string, serverSide bool) (by owner, drifted bool) {
-	isDeployer := func(o owner) bool { return slices.Contains(deployers, o.name) }
-	if slices.ContainsFunc(owners, func(o owner) bool { return isDeployer(o) && o.owns(m.owned) }) {
+func blame(m mismatch, owners []owner, deployers []string, unset bool) (by owner, drifted bool) {
+	if slices.ContainsFunc(owners, func(o owner) bool { return slices.Contains(deployers, o.name) && o.owns(m.owned) }) {
 		return owner{}, false
 	}
 	if m.found == nil {
-		// The API server leaves out false and 0 where they are the default. Only a server-side apply then still owns them.
-		tracked := serverSide && !m.atomic && slices.ContainsFunc(owners, func(o owner) bool { return isDeployer(o) && o.applies })
-		return owner{name: snapshot.UnknownManager}, tracked || !isZero(m.wanted)
+		return owner{name: snapshot.UnknownManager}, !unset
 	}
 	if at := slices.IndexFunc(owners, func(o owner) bool { return o.owns(m.owned) }); at >= 0 {
-		injected := m.wanted == "" && m.shown[len(m.shown)-1].Name == "caBundle"
-		return owners[at], !injected
+		return owners[at], !filledIn(m, owners[at], unset)
 	}
-	return owner{name: snapshot.UnknownManager}, m.wanted != "" && !isZero(m.wanted) && !writtenAsText(m, owners)
+	return owner{name: snapshot.UnknownManager}, !unset && !writtenAsText(m, owners)
+}
+
+// filledIn reports whether a chart left a blank for a controller to fill, such as a claim's volume or a webhook's CA.
+func filledIn(m mismatch, by owner, unset bool) bool {
+	const encodedNewline = "Cg=="
+	if m.shown[len(m.shown)-1].Name == "caBundle" {
+		return m.wanted == "" || m.wanted == encodedNewline
+	}
+	return unset && by.name == controllerManager
 }
 
 // writtenAsText reports whether a Secret's entry was applied as stringData, which leaves data without an owner.

@@ -49,7 +49,7 @@ func (c *Checker) Foresee(ctx context.Context, release *snapshot.Object, kustomi
 			outlook.Live = append(outlook.Live, settable(live))
 		}
 	}
-	outlook.Unchecked = unchecked.lines(nil)
+	outlook.Unchecked = unchecked.lines()
 	return outlook, ctx.Err()
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"sync"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/schemaconv"
@@ -59,23 +58,13 @@ func (s shape) onlyText() bool { return s.atom.Scalar != nil && *s.atom.Scalar =
 
 // schemas loads each API group's schema when it is first needed, since all of them together take tens of megabytes.
 type schemas struct {
-	mu     sync.Mutex
-	groups map[runtimeschema.GroupVersion]map[string]shape
+	groups memo[runtimeschema.GroupVersion, map[string]shape]
 }
 
 func (s *schemas) of(ctx context.Context, conn *cluster.Connection, kind runtimeschema.GroupVersionKind) (shape, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	kinds, loaded := s.groups[kind.GroupVersion()]
-	if !loaded {
-		var err error
-		if kinds, err = loadSchema(ctx, conn, kind.GroupVersion()); err != nil {
-			return shape{}, fmt.Errorf("reading the schema of %s: %w", kind.GroupVersion(), err)
-		}
-		if s.groups == nil {
-			s.groups = map[runtimeschema.GroupVersion]map[string]shape{}
-		}
-		s.groups[kind.GroupVersion()] = kinds
+	kinds, err := s.groups.get(kind.GroupVersion(), func() (map[string]shape, error) { return loadSchema(ctx, conn, kind.GroupVersion()) })
+	if err != nil {
+		return shape{}, fmt.Errorf("reading the schema of %s: %w", kind.GroupVersion(), err)
 	}
 	root, found := kinds[kind.Kind]
 	if !found {

@@ -2,6 +2,7 @@ package drift
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"towline/internal/fields"
 	"towline/internal/message"
@@ -13,12 +14,10 @@ import (
 const longestValue = 200
 
 func (d departure) shown(redactor *redact.Redactor) snapshot.DriftedObject {
-	if d.live == nil {
-		return named(d.wanted, snapshot.DriftMissing, redactor)
-	}
-	object := named(d.wanted, snapshot.DriftChanged, redactor)
+	object := named(d.wanted, d.state, redactor)
+	object.Corrections = d.corrections
 	for _, f := range d.fields {
-		field := snapshot.DriftedField{Path: redactor.Name(f.shown.String()), Removed: f.found == nil, By: f.by.name, At: f.by.at}
+		field := snapshot.DriftedField{Path: redactor.Name(f.shown.String()), Removed: f.found == nil, By: redact.Text(f.by.name), At: f.by.at}
 		show := fields.In(d.wanted.GetKind(), f.shown, redactor)
 		wanted, hidWanted := valueText(f.shown, f.wanted, show)
 		found, hidFound := valueText(f.shown, f.found, show)
@@ -32,6 +31,9 @@ func (d departure) shown(redactor *redact.Redactor) snapshot.DriftedObject {
 }
 
 func valueText(path fields.Path, node any, show fields.Show) (text string, hidden bool) {
+	if _, isMap := node.(map[string]any); isMap {
+		return "", false // a removed item, which its path names
+	}
 	list, isList := node.([]any)
 	if !isList || len(list) == 0 {
 		return fields.Text(path, node, show)
@@ -52,14 +54,28 @@ func valueText(path fields.Path, node any, show fields.Show) (text string, hidde
 	return "[" + strings.Join(items, ", ") + "]", hidden
 }
 
-// excerpts shortens two texts to the lines where they start to differ.
+// excerpts shortens two texts to where they differ: to those lines, and in a long line to that place.
 func excerpts(wanted, found string) (string, string) {
-	for found != "" {
-		line, _, more := strings.Cut(wanted, "\n")
-		if !more || !strings.HasPrefix(found, line+"\n") || len(wanted) == len(line)+1 || len(found) == len(line)+1 {
-			break
+	if wanted != "" && found != "" {
+		a, b := strings.Split(wanted, "\n"), strings.Split(found, "\n")
+		for len(a) > 1 && len(b) > 1 && a[len(a)-1] == b[len(b)-1] {
+			a, b = a[:len(a)-1], b[:len(b)-1]
 		}
-		wanted, found = wanted[len(line)+1:], found[len(line)+1:]
+		for len(a) > 1 && len(b) > 1 && a[0] == b[0] {
+			a, b = a[1:], b[1:]
+		}
+		wanted, found = strings.Join(a, "\n"), strings.Join(b, "\n")
+	}
+	same := 0
+	for same < min(len(wanted), len(found)) && wanted[same] == found[same] {
+		same++
+	}
+	if same > longestValue*3/4 {
+		from := same - longestValue/4
+		for !utf8.RuneStart(wanted[from]) {
+			from++
+		}
+		wanted, found = "…"+wanted[from:], "…"+found[from:]
 	}
 	return message.Shorten(wanted, longestValue), message.Shorten(found, longestValue)
 }

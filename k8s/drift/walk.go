@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
@@ -43,6 +42,22 @@ func (p place) key(key string) place {
 type mismatch struct {
 	place
 	wanted, found any
+}
+
+// pointers gives the places that differ. In a list that kept its length these are its items, which a rule may name.
+func (m mismatch) pointers() []string {
+	wanted, _ := m.wanted.([]any)
+	found, _ := m.found.([]any)
+	if len(wanted) == 0 || len(wanted) != len(found) {
+		return []string{m.pointer}
+	}
+	var pointers []string
+	for i := range wanted {
+		if !reflect.DeepEqual(wanted[i], found[i]) {
+			pointers = append(pointers, m.pointer+"/"+strconv.Itoa(i))
+		}
+	}
+	return pointers
 }
 
 // mismatches walks what is wanted along its schema. What the live object has besides is not looked at.
@@ -169,18 +184,3 @@ func matching(list shape, element fieldpath.PathElement, items []any) any {
 	}
 	return nil
 }
-
-// sameScalar looks past how the API server respells a value: 1000m as 1, or 1024Mi as 1Gi.
-func sameScalar(s shape, wanted, found any) bool {
-	if found == nil {
-		return wanted == ""
-	}
-	if reflect.DeepEqual(wanted, found) || redact.Scalar(wanted) == redact.Scalar(found) {
-		return true
-	}
-	a, errWanted := resource.ParseQuantity(redact.Scalar(wanted))
-	b, errFound := resource.ParseQuantity(redact.Scalar(found))
-	return !s.onlyText() && errWanted == nil && errFound == nil && a.Cmp(b) == 0
-}
-
-func isZero(leaf any) bool { return leaf == false || leaf == int64(0) || leaf == 0.0 }

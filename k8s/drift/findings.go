@@ -1,0 +1,94 @@
+package drift
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"towline/internal/message"
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+)
+
+// findings are the outcome of comparing one release. They hold secrets in clear.
+type findings struct {
+	// record is nil for a Kustomization.
+	record     *snapshot.Record
+	checked    int
+	departures []departure
+	unchecked  gaps
+}
+
+// departure is an object that is not as it was deployed.
+type departure struct {
+	wanted      *unstructured.Unstructured
+	state       snapshot.DriftState
+	fields      []changedField
+	corrections int
+}
+
+type changedField struct {
+	mismatch
+	by owner
+}
+
+// outline gives all that needs no redaction.
+func (f findings) outline(release *snapshot.Object) snapshot.Drift {
+	drift := snapshot.Drift{Release: release.Ref, Checked: f.checked, Objects: []snapshot.DriftedObject{},
+		Unchecked: f.unchecked.lines(), UncheckedKinds: f.unchecked.kinds()}
+	if f.record != nil {
+		drift.Revision = f.record.Revision
+	}
+	for _, d := range f.departures {
+		drift.Objects = append(drift.Objects, snapshot.DriftedObject{Kind: d.wanted.GetKind(), State: d.state})
+		if len(d.fields) == 0 {
+			drift.Marks = append(drift.Marks, d.mark(""))
+		}
+		for _, field := range d.fields {
+			drift.Marks = append(drift.Marks, d.mark(field.shown.String()))
+		}
+	}
+	return drift
+}
+
+func (d departure) mark(path string) string {
+	sum := sha256.Sum256([]byte(identityOf(d.wanted) + " " + path))
+	return fmt.Sprintf("%x %s", sum[:3], d.wanted.GetKind())
+}
+
+// gap is an object that could not be compared.
+type gap struct {
+	object *unstructured.Unstructured
+	reason string
+}
+
+type gaps []gap
+
+func (g *gaps) add(object *unstructured.Unstructured, err error) {
+	*g = append(*g, gap{object, redact.Text(err.Error())})
+}
+
+func (g gaps) kinds() []string {
+	var kinds []string
+	for _, one := range g {
+		kinds = append(kinds, one.object.GetKind())
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// lines names kinds and no objects, since the reader may not be allowed to know of them.
+func (g gaps) lines() []string {
+	byReason := map[string]gaps{}
+	for _, one := range g {
+		byReason[one.reason] = append(byReason[one.reason], one)
+	}
+	var lines []string
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		lines = append(lines, fmt.Sprintf("%s objects (%s)", message.List(byReason[reason].kinds(), 6), reason))
+	}
+	return lines
+}
