@@ -64,7 +64,7 @@ func driftOfAll(ctx context.Context, surveyor Surveyor, call *Call) error {
 	if err != nil {
 		return err
 	}
-	return call.Result(ctx, surveyDocument(report, "Drift", call), driftResultOf(report))
+	return call.Result(ctx, surveyDocument(report, "Drift check", call), driftResultOf(report))
 }
 
 // mayGetBroadly asks about the whole namespace first, so that a release's objects share one review.

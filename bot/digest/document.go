@@ -48,7 +48,7 @@ func (r *Report) groups(now time.Time) []group {
 	for _, ref := range r.Gone {
 		gone = append(gone, Item{Object: ref})
 	}
-	rest := "Drift"
+	rest := "Drifted"
 	if len(fresh)+len(still) > 0 {
 		rest = "Drift of unknown age"
 	}

@@ -12,6 +12,8 @@ import (
 // A message lists at most so many lines. The rest is attached.
 const listedLines = 20
 
+const byUnknown = "by an unknown tool"
+
 // DriftDocument tells the drift of one release.
 func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 	release := drift.Release
@@ -54,7 +56,7 @@ func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 func objectLines(object snapshot.DriftedObject, now time.Time) []string {
 	switch object.State {
 	case snapshot.DriftMissing:
-		return []string{"missing (by whom: unknown)"}
+		return []string{"is missing, deleted " + byUnknown}
 	case snapshot.DriftCorrected:
 		return []string{fmt.Sprintf("Flux keeps putting it back, at least %d times lately", object.Corrections)}
 	default:
@@ -66,27 +68,28 @@ func objectLines(object snapshot.DriftedObject, now time.Time) []string {
 	}
 }
 
+// fieldLine puts no colon after the path: redaction would take what follows "password:" for a password.
 func fieldLine(field snapshot.DriftedField, now time.Time) string {
 	who := "by " + field.By
 	if field.By == snapshot.UnknownManager {
-		who = "by whom: unknown"
+		who = byUnknown
 	} else if !field.At.IsZero() {
-		who += ", " + message.Duration(max(0, now.Sub(field.At))) + " ago"
+		who += " " + message.Duration(max(0, now.Sub(field.At))) + " ago"
 	}
 	var what string
 	switch {
 	case field.Removed && field.Wanted == "":
-		what = "removed"
+		what = "removed " + who
 	case field.Removed:
-		what = "wanted " + field.Wanted + ", but removed"
+		what = fmt.Sprintf("removed %s: wanted %s", who, field.Wanted)
 	case field.Secret:
-		what = "changed, values hidden"
+		what = fmt.Sprintf("changed %s (values hidden)", who)
 	case field.Wanted == "":
-		what = "not wanted, found " + field.Found
+		what = fmt.Sprintf("added %s: found %s", who, field.Found)
 	default:
-		what = "wanted " + field.Wanted + ", found " + field.Found
+		what = fmt.Sprintf("changed %s: wanted %s, found %s", who, field.Wanted, field.Found)
 	}
-	return strings.ReplaceAll(fmt.Sprintf("%s: %s (%s)", field.Path, what, who), "\n", "⏎")
+	return strings.ReplaceAll(field.Path+" was "+what, "\n", "⏎")
 }
 
 func driftText(drift snapshot.Drift, now time.Time) string {
