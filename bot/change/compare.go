@@ -25,12 +25,15 @@ func Records(before, after *snapshot.Record, redactor *redact.Redactor, options 
 	if err != nil {
 		return Diff{}, err
 	}
-	c := comparer{redactor: redactor.WithRecords(before, after), options: options}
+	c := comparer{redactor: redactor.WithRecords(before, after), options: options, backwards: before.Revision > after.Revision}
 	c.chance, c.fromSecret = variance(after, options.Again), variance(after, options.Scrambled)
 	c.dropChanceNames(was, now)
 	diff := c.objects(was, now)
 	diff.Notes = append(diff.Notes, c.chanceNotes()...)
 	diff.Chart, diff.Values = chartFields(before, after), c.values(before, after)
+	if redactor.Traces() && slices.ContainsFunc(diff.Values, func(f Field) bool { return f.Before == redact.Mark }) {
+		diff.Notes = append(diff.Notes, "This release takes values from a Secret, and Helm does not record which. So earlier values may be hidden though harmless.")
+	}
 	diff.Risks = ranked(slices.Concat(c.reinstall(), c.mismatches(before, after), diff.Risks))
 	return diff, nil
 }
@@ -53,6 +56,8 @@ type comparer struct {
 	options  Options
 	// live is set where the earlier side comes from the cluster, and so may hold a secret that has been rotated since.
 	live bool
+	// backwards is set where the later side is the older revision.
+	backwards bool
 	// listed counts the fields so far.
 	listed             int
 	chance, fromSecret variations
@@ -122,8 +127,11 @@ func (c *comparer) field(d fields.Difference, showBefore, showAfter fields.Show)
 	before, hidBefore := fields.Text(d.Path, d.Before, showBefore)
 	after, hidAfter := fields.Text(d.Path, d.After, showAfter)
 	// Where a secret stands now, one that has been rotated since may have stood before.
-	replaced := hidAfter && (c.live || !hidBefore && c.redactor.Traces())
-	if before != "" && (replaced || c.live && d.After == nil && c.redactor.Traces()) {
+	switch traces := c.redactor.Traces(); {
+	case c.backwards && traces && hidBefore && !hidAfter && after != "":
+		after, hidAfter = redact.Mark, true
+	case c.backwards || before == "":
+	case c.live && (hidAfter || d.After == nil && traces), traces && hidAfter && !hidBefore:
 		before, hidBefore = redact.Mark, true
 	}
 	nothingLeft := (before == "" || before == redact.Mark) && (after == "" || after == redact.Mark)

@@ -147,34 +147,35 @@ func (c *comparer) removalRisks(removed, added []ID, before, after Objects) []Ri
 }
 
 func (c *comparer) renamed(from, to ID) Risk {
-	text := fmt.Sprintf("%s is renamed to %s. The old one is deleted without waiting for the new one, so this is no rolling update.",
-		c.name(from), strings.TrimPrefix(c.name(to), from.Kind+" "))
+	what := "is replaced by " + c.name(to)
+	if from.Kind == to.Kind {
+		what = "is renamed to" + strings.TrimPrefix(c.name(to), from.Kind)
+	}
+	text := fmt.Sprintf("%s %s. The old one is deleted without waiting for the new one, so this is no rolling update.", c.name(from), what)
 	if from.Kind == "StatefulSet" {
 		text += " The new pods get new, empty volumes."
 	}
 	return Risk{ID: WorkloadRenamed, Text: text}
 }
 
-// successor finds the added workload that runs the same containers or images as a removed one.
+// successor finds the added workload that runs the same program as a removed one.
 func successor(id ID, added []ID, before, after Objects) int {
-	was := programs(before[id])
 	return slices.IndexFunc(added, func(candidate ID) bool {
-		return candidate.isWorkload() && !candidate.Hook &&
-			slices.ContainsFunc(programs(after[candidate]), func(program string) bool { return slices.Contains(was, program) })
+		return candidate.isWorkload() && !candidate.Hook && program(after[candidate]) == program(before[id])
 	})
 }
 
-// programs gives the name and the untagged image of a workload's first container.
-func programs(workload snapshot.Values) []string {
+// program gives the image of a workload's first container, without its registry and its tag.
+func program(workload snapshot.Values) string {
 	spec := fields.At(workload, "spec")
 	if job := fields.At(spec, "jobTemplate", "spec"); job != nil {
 		spec = job
 	}
 	containers, _ := fields.At(spec, "template", "spec", "containers").([]any)
 	if len(containers) == 0 {
-		return nil
+		return ""
 	}
-	image := fields.TextAt(containers[0], "image")
+	image, _, _ := strings.Cut(fields.TextAt(containers[0], "image"), "@")
 	image, _, _ = strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
-	return []string{"name " + fields.TextAt(containers[0], "name"), "image " + image}
+	return image
 }

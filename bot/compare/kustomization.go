@@ -85,6 +85,8 @@ func (j *job) mayGetKind(ctx context.Context, kind, namespace string) bool {
 	return j.asker.May(ctx, question)
 }
 
+const mostBuildNotes = 5
+
 // built compares a Kustomization's built artifact with the cluster.
 func (j *job) built(ctx context.Context, spec *unstructured.Unstructured, artifact render.Artifact) (change.Diff, error) {
 	build, err := j.renderer().Kustomize(ctx, spec, artifact)
@@ -108,6 +110,7 @@ func (j *job) built(ctx context.Context, spec *unstructured.Unstructured, artifa
 	if options.Keeps && slices.ContainsFunc(diff.Objects, func(o change.ObjectChange) bool { return o.Change == change.Removed }) {
 		diff.Notes = append(diff.Notes, "prune is off, so the removed objects stay in the cluster.")
 	}
+	diff.Notes = append(diff.Notes, build.Notes[:min(len(build.Notes), mostBuildNotes)]...)
 	if len(build.EncryptedFiles) > 0 {
 		diff.Notes = append(diff.Notes, "Skipped because they are encrypted: "+message.List(build.EncryptedFiles, 10)+".")
 	}

@@ -27,6 +27,7 @@ type Build struct {
 	// Encrypted are the objects that SOPS keeps closed, and EncryptedFiles the files that they come from.
 	Encrypted      []*unstructured.Unstructured
 	EncryptedFiles []string
+	Notes          []string
 }
 
 // Kustomize builds a Kustomization from its source's artifact, with its patches, images and variables.
@@ -41,13 +42,14 @@ func (r Renderer) Kustomize(ctx context.Context, object *unstructured.Unstructur
 			return Build{}, fmt.Errorf("unpacking the artifact: %w", err)
 		}
 		resources, err := files.buildFor(kustomization)
+		var notes []string
 		if err == nil {
-			err = finish(ctx, resources, kustomization, variables)
+			notes, err = finish(ctx, resources, kustomization, variables)
 		}
 		if err != nil {
 			return Build{}, fmt.Errorf("the build failed: %w", err)
 		}
-		return sorted(resources, files.encrypted)
+		return sorted(resources, Build{EncryptedFiles: files.encrypted, Notes: notes})
 	})
 }
 
@@ -133,16 +135,15 @@ func (t *tree) readOrList(folder string, k *kustypes.Kustomization) (name string
 }
 
 // finish does what the controller does after the build: it fills in variables and adds its metadata.
-func finish(ctx context.Context, resources resmap.ResMap, kustomization *kustomizev1.Kustomization, variables variables) error {
-	if err := variables.fill(ctx, resources.Resources()...); err != nil {
-		return err
+func finish(ctx context.Context, resources resmap.ResMap, kustomization *kustomizev1.Kustomization, variables variables) (notes []string, err error) {
+	if notes, err = variables.fill(ctx, resources.Resources()...); err != nil {
+		return nil, err
 	}
 	common := cmp.Or(kustomization.Spec.CommonMetadata, &kustomizev1.CommonMetadata{})
-	return stamp(resources, common.Annotations, common.Labels, ownerLabels(kustomizev1.GroupVersion.Group, kustomization))
+	return notes, stamp(resources, common.Annotations, common.Labels, ownerLabels(kustomizev1.GroupVersion.Group, kustomization))
 }
 
-func sorted(resources resmap.ResMap, encryptedFiles []string) (Build, error) {
-	build := Build{EncryptedFiles: encryptedFiles}
+func sorted(resources resmap.ResMap, build Build) (Build, error) {
 	for _, built := range resources.Resources() {
 		object := &unstructured.Unstructured{}
 		content, err := built.MarshalJSON()

@@ -38,17 +38,28 @@ func (r Renderer) variables(ctx context.Context, object *unstructured.Unstructur
 	return kustomization, v, unstructured.SetNestedStringMap(v.inline.Object, all, "spec", "postBuild", "substitute")
 }
 
-func (v variables) fill(ctx context.Context, objects ...*resource.Resource) error {
+// fill leaves a variable that is not set empty, and gives a note for each object that has one.
+func (v variables) fill(ctx context.Context, objects ...*resource.Resource) (notes []string, err error) {
 	if v.inline.Object == nil {
-		return nil
+		return nil, nil
+	}
+	substitute := func(object *resource.Resource, strict bool) error {
+		_, err := fluxkustomize.SubstituteVariables(ctx, nil, v.inline, object, fluxkustomize.SubstituteWithDryRun(true),
+			fluxkustomize.SubstituteWithAlways(v.always), fluxkustomize.SubstituteWithStrict(strict))
+		return err
 	}
 	for _, object := range objects {
-		if _, err := fluxkustomize.SubstituteVariables(ctx, nil, v.inline, object,
-			fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(v.always)); err != nil {
-			return fmt.Errorf("filling in the variables of %s %s: %w", object.GetKind(), object.GetName(), err)
+		unset := substitute(object, true)
+		if unset == nil {
+			continue
 		}
+		name := object.GetKind() + " " + object.GetName()
+		if err := substitute(object, false); err != nil {
+			return nil, fmt.Errorf("filling in the variables of %s: %w", name, err)
+		}
+		notes = append(notes, fmt.Sprintf("Flux 2.9 and later will refuse %s, and earlier versions leave a gap: %v.", name, unset))
 	}
-	return nil
+	return notes, nil
 }
 
 // Substitute fills a Kustomization's variables into an object, as applying it would.
@@ -61,7 +72,7 @@ func (r Renderer) Substitute(ctx context.Context, kustomization, object *unstruc
 	if err != nil {
 		return err
 	}
-	if err := variables.fill(ctx, filled); err != nil {
+	if _, err := variables.fill(ctx, filled); err != nil {
 		return err
 	}
 	content, err := filled.MarshalJSON()

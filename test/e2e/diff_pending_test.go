@@ -155,7 +155,7 @@ func TestDiffPendingWithSubchartValuesFromAndPostRenderer(t *testing.T) {
 
 	for _, c := range []struct{ line, file, want string }{
 		{"diff", edit("version: 1.0.0", "version: 2.0.0"), "does not hold chart shop 2.0.0"},
-		{"diff", edit("version: 1.0.0", "version: 1.0"), "version"},
+		{"diff", edit("version: 1.0.0", "version: 1.0"), "spec.chart.spec.version must be of type string"},
 		{"diff", edit("interval: 10m", "interval: soon"), "soon"},
 		{"diff", edit("name: shop", "name: kiosk"), "give the chart with --chart"},
 		{"diff", diffShopRelease + "---\n" + edit("name: shop", "name: kiosk"), "Name one of the releases"},
@@ -170,7 +170,7 @@ func TestDiffPendingWithSubchartValuesFromAndPostRenderer(t *testing.T) {
 	}
 
 	s.apply(strings.NewReplacer("first-seat", "other-seat", "2Gi", "4Gi").Replace(diffShopInputs))
-	s.expect("diff hr/"+s.namespace+"/shop --pending", "licence changed (hidden)", "env[SEAT].value changed (hidden)", "4Gi",
+	s.expect("diff hr/"+s.namespace+"/shop --pending", "licence changed (hidden)", "env[SEAT].value changed (hidden)", "4Gi", "hidden though harmless",
 		"not -SEAT", "not "+recordings.Canary)
 }
 

@@ -41,6 +41,8 @@ func storageKey(resource schema.GroupVersionResource, namespace, name string) st
 	folder := resource.Resource
 	if folder == "services" {
 		folder = "services/specs"
+	} else if folder == "endpoints" {
+		folder = "services/endpoints"
 	} else if strings.Contains(resource.Group, ".") {
 		folder = path.Join(resource.Group, folder)
 	}
