@@ -1,0 +1,139 @@
+package chaos
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"towline/test/lab"
+	"towline/test/lab/chart"
+	"towline/test/lab/fluxfake"
+	"towline/test/rig"
+)
+
+func TestAnAPIServerThatGoesAwayIsOneNoticeAndNoRecovery(t *testing.T) {
+	t.Parallel()
+	server := lab.New(t, lab.Options{})
+	r, _ := newRig(t, rig.Options{Server: server})
+	web, api := install(r, "web"), install(r, "api")
+	stall(web)
+	r.Settle(nil)
+
+	server.Stop(t)
+	lab.Eventually(t, "the notice", func() bool {
+		r.Clock.Step(5 * time.Second)
+		return len(r.Told()) == 2
+	})
+	stall(api)
+	r.Clock.Step(5 * time.Minute)
+	server.Resume(t)
+	lab.Eventually(t, "the notice to turn green", func() bool {
+		r.Clock.Step(time.Second)
+		return strings.Contains(r.Slack.Threads()[1].Text, "has its cluster back")
+	})
+	r.Settle(nil)
+	mend(web)
+	r.Settle(nil)
+	r.ExpectTold("^🔴 web ", "^🔴 Towline has lost its own cluster$", "^🔴 api ", "^> ✅ web is ready")
+}
+
+func TestWhatAnExpiredWatchMissedIsTold(t *testing.T) {
+	t.Parallel()
+	r, wire := newRig(t, rig.Options{})
+	web, api, shop := install(r, "web"), install(r, "api"), install(r, "shop")
+	for _, release := range []*fluxfake.Release{web, api} {
+		stall(release)
+		r.Settle(nil)
+	}
+	wire.expireWatches()
+	api.Delete()
+	r.Settle(nil)
+	lab.Eventually(t, "api's thread to close", func() bool { return len(r.Told()) == 3 })
+	wire.expireWatches()
+	stall(shop)
+	lab.Eventually(t, "shop's thread", func() bool { return len(r.Told()) == 4 })
+	r.Pass(time.Minute)
+	r.ExpectTold("^🔴 web ", "^🔴 api ", "^> ⚪ api was deleted", "^🔴 shop ")
+	r.ExpectCard(0, "web is stalled")
+}
+
+func TestFluxMayBeInstalledAfterTowline(t *testing.T) {
+	t.Parallel()
+	server := lab.New(t, lab.Options{WithoutFlux: true})
+	r := rig.New(t, rig.Options{Server: server, Mode: chart.ReadOnly})
+	server.InstallFlux(t)
+	stall(install(r, "web"))
+	r.Settle(nil)
+	r.ExpectTold("^🔴 web ")
+}
+
+func TestAReleaseMadeAgainUnderItsNameIsANewRelease(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{})
+	web := install(r, "web")
+	stall(web)
+	r.Settle(nil)
+	web.Delete()
+	install(r, "web")
+	r.Pass(time.Minute)
+	r.ExpectTold("^🔴 web ", "^> ⚪ web was deleted")
+}
+
+func TestAnIncidentEditedIntoNonsenseGoesOn(t *testing.T) {
+	for name, spec := range map[string]string{
+		"state":    `{"state": "Banana"}`,
+		"closed":   `{"closed": "1999-01-01T00:00:00Z"}`,
+		"concerns": `{"concerns": [{"class": "banana", "headline": "", "opened": "2999-01-01T00:00:00Z"}]}`,
+		"empty":    `{"concerns": null, "alikeCount": -7, "blockCount": -1}`,
+		"company":  `{"alike": [{"cluster": "atlantis", "kind": "Banana", "name": "x"}], "alikeCount": 0, "share": "host ?"}`,
+		"thread":   `{"thread": {"route": "", "summary": "nothing", "sequence": -3, "told": ["?"]}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, _ := newRig(t, rig.Options{})
+			web := install(r, "web")
+			stall(web)
+			r.Settle(nil)
+			r.Stop()
+			lab.Must(t, r.Server.Client.Patch(t.Context(), &r.Incidents()[0], client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`))))
+			r.Restart()
+			r.Pass(time.Minute)
+			r.ExpectCard(0, "web is stalled")
+			mend(web)
+			expectOneWholeStory(t, r)
+		})
+	}
+}
+
+func TestAnIncidentDeletedUnderTheRunningBotGoesOn(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{})
+	web := install(r, "web")
+	stall(web)
+	r.Settle(nil)
+	lab.Must(t, r.Store.Incidents.Delete(t.Context(), r.Incidents()[0].Name))
+	mend(web)
+	expectOneWholeStory(t, r)
+}
+
+func TestControllersThatAreDownAreOneIncident(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{})
+	releases := []*fluxfake.Release{install(r, "web"), install(r, "api"), install(r, "shop")}
+	for _, release := range releases {
+		release.Change("registry.example.com/app:2")
+		r.Pass(5 * time.Second)
+	}
+	r.ExpectTold()
+	r.Pass(time.Minute)
+	r.ExpectCard(0, "Flux is not handling changes", "helm-controller", "Likewise: api, shop")
+	for _, release := range releases {
+		release.Begin()
+		release.Succeed()
+		r.Pass(time.Second)
+	}
+	r.ExpectTold("^🔴 web is not being reconciled$", "^> ✅ ")
+}

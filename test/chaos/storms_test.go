@@ -1,0 +1,109 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"towline/test/lab"
+	"towline/test/lab/fluxfake"
+	"towline/test/rig"
+	"towline/test/slackfake"
+)
+
+const stormSize = 500
+
+func installMany(r *rig.Rig, edit func(*helmv2.HelmRelease)) []*fluxfake.Release {
+	releases := make([]*fluxfake.Release, stormSize)
+	for i := range releases {
+		releases[i] = r.Flux.Install(fluxfake.Spec{Namespace: r.Namespace, Name: fmt.Sprint("app-", i), Revisions: 1, Edit: edit})
+	}
+	r.Settle(nil)
+	return releases
+}
+
+func TestFiveHundredReleasesOnOneFailingSourceAreOneThread(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{})
+	releases := installMany(r, func(release *helmv2.HelmRelease) {
+		release.Spec.Chart, release.Status.HelmChart = nil, ""
+		release.Spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: "OCIRepository", Name: "chart"}
+	})
+	source := r.Server.Apply(t, r.Namespace, `
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: OCIRepository
+metadata: {name: chart}
+spec: {url: "oci://registry.example.com/chart", interval: 1m}
+status:
+  observedGeneration: 1
+  conditions:
+    - {type: Ready, status: "False", reason: OCIArtifactPullFailed, message: "connection refused", lastTransitionTime: "2026-01-01T00:00:00Z"}`)[0]
+	r.Settle(rig.Saw("OCIRepository", source))
+	for _, release := range releases {
+		release.Block("SourceNotReady", "OCIRepository 'chart' is not ready")
+	}
+	r.Pass(time.Minute)
+	r.ExpectTold("^🔴 chart cannot be fetched$")
+	r.ExpectCard(0, "and 490 more")
+}
+
+// The stand-in keeps Slack's real rate limits here.
+func TestFiveHundredUnrelatedFailuresAreASummary(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{Slack: slackfake.Options{Speedup: 1}})
+	r.Server.Grant(t, lab.User("slack:"+slackfake.Ana), r.Namespace, lab.Rule("helmreleases.helm.toolkit.fluxcd.io", "get"))
+	for batch := range slices.Chunk(installMany(r, nil), stormSize/50) {
+		for _, release := range batch {
+			stall(release)
+		}
+		r.Decide(nil)
+		r.Clock.Step(time.Second)
+	}
+	ana := r.Slack.As(slackfake.Ana)
+	ana.Slash(slackfake.Deploys, "why app-499")
+	r.Slack.WaitText(t, "app-499", "timed out")
+	ana.Slash(slackfake.Deploys, "status app-498")
+	r.Slack.WaitText(t, "app-498", "stalled")
+	r.Settle(nil)
+
+	r.ExpectTold(slices.Repeat([]string{"^🔴 "}, 6)...)
+	if !slices.ContainsFunc(r.Slack.Threads(), func(thread slackfake.Thread) bool {
+		return strings.Contains(thread.Text, "Many things are failing at once: 495 open")
+	}) {
+		t.Errorf("no summary of the other 495:\n%s", r.Slack.Transcript())
+	}
+	for _, request := range r.Slack.Requests() {
+		if request.Error != "" {
+			t.Errorf("Slack answered %s with %s", request.Method, request.Error)
+		}
+	}
+}
+
+func TestEditsThatWaitCollapseIntoTheLatest(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{})
+	web := install(r, "web")
+	stall(web)
+	r.Settle(nil)
+	before := len(r.Slack.Threads()[0].History)
+	r.Slack.Inject(slackfake.Fault{Kind: slackfake.ServerError, Method: "chat.update", Times: slackfake.UntilHealed})
+	for i := range 8 {
+		dependent := r.Flux.Install(fluxfake.Spec{Namespace: r.Namespace, Name: fmt.Sprint("app-", i), Revisions: 1, Edit: func(release *helmv2.HelmRelease) {
+			release.Spec.DependsOn = []helmv2.DependencyReference{{Name: "web"}}
+		}})
+		dependent.WaitFor("web")
+		r.Decide(nil)
+	}
+	lab.Eventually(t, "the last change to be stored", func() bool { return r.Incidents()[0].Spec.BlockCount == 8 })
+	r.Slack.Heal()
+	r.Settle(nil)
+	r.ExpectCard(0, "app-7")
+	// One edit may have been on its way.
+	if edits := len(r.Slack.Threads()[0].History) - before; edits > 2 {
+		t.Errorf("eight changes made %d edits", edits)
+	}
+}
