@@ -53,7 +53,7 @@ func (p *parts) newWatching(sender message.Sender, stored []api.Incident, probe 
 		following.Namespaces = p.config.Watch.Namespaces
 	}
 	for _, conn := range p.clusters {
-		options.Clusters = append(options.Clusters, conn.Name)
+		options.Rules.Clusters = append(options.Rules.Clusters, conn.Name)
 		w.watchers[conn.Name] = watch.NewWatcher(conn, following, w)
 	}
 	w.engine = engine.New(options)

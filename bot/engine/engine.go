@@ -26,10 +26,8 @@ type Keeper interface {
 
 // Options are an engine's parts.
 type Options struct {
-	// Clusters are the names of the clusters. The first is the home cluster.
-	Clusters []string
-	Rules    incident.Rules
-	Links    incident.LinkMaker
+	Rules incident.Rules
+	Links incident.LinkMaker
 	// Explain gathers the evidence behind a failure.
 	Explain func(context.Context, *snapshot.Object) snapshot.Explanation
 	// Examiners see the objects that Towline reports on. Chores see the excluded ones too.
@@ -73,7 +71,7 @@ func New(options Options) *Engine {
 	e.courier = newCourier(e)
 	e.ledger = incident.NewLedger(e.tracker, options.Stored)
 	e.Stored = nil
-	for _, name := range options.Clusters {
+	for _, name := range options.Rules.Clusters {
 		e.clusters[name] = e.newClusterState(name)
 	}
 	return e
@@ -166,7 +164,7 @@ func (e *Engine) step() {
 	for _, observer := range e.Observers {
 		e.reports = append(e.reports, observer.Tick(now)...)
 	}
-	for _, name := range e.Clusters[1:] {
+	for _, name := range e.Rules.Clusters[1:] {
 		e.reports = append(e.reports, e.clusters[name].reachability(now)...)
 	}
 	e.ledger.Step(e.reports, now)

@@ -42,7 +42,7 @@ func (e *Engine) Status(cluster string, err error) {
 func (e *Engine) HomeTrouble() (time.Duration, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	home := e.clusters[e.Clusters[0]]
+	home := e.clusters[e.Rules.Clusters[0]]
 	return e.Clock.Since(home.troubleSince), home.trouble
 }
 

@@ -28,12 +28,14 @@ type shareKey struct{ channel, share string }
 func (l *Ledger) closeDeparted(now time.Time) {
 	t := l.tracker
 	for subject, in := range l.open {
-		if subject.Kind == snapshot.WholeCluster || !t.current[subject.Cluster] {
+		if t.serves(subject.Cluster) && (subject.Kind == snapshot.WholeCluster || t.away(subject.Cluster)) {
 			continue
 		}
 		var state api.IncidentState
 		var outcome string
 		switch object := t.objects[subject]; {
+		case !t.serves(subject.Cluster):
+			state, outcome = api.Excluded, "Towline no longer watches the cluster "+subject.Cluster+", so this may still be broken."
 		case object == nil || t.deleted[subject]:
 			state, outcome = api.Deleted, subject.Name+" was deleted."
 		case Assess(object) == StateSuspended:
@@ -65,7 +67,7 @@ func (l *Ledger) handOver(in *api.Incident) bool {
 	}
 	for i, alike := range in.Spec.Alike {
 		heir := stored.Ref(alike)
-		if unknown := !l.tracker.current[heir.Cluster]; l.open[heir] == nil && (unknown || l.tracker.troubled(heir) && l.reportsOn(heir)) {
+		if l.open[heir] == nil && (l.tracker.away(heir.Cluster) || l.tracker.troubled(heir) && l.reportsOn(heir)) {
 			delete(l.open, subjectOf(in))
 			in.Spec.Subject, l.open[heir] = alike, in
 			in.Spec.Alike, in.Spec.AlikeCount = slices.Delete(slices.Clone(in.Spec.Alike), i, i+1), in.Spec.AlikeCount-1
@@ -247,7 +249,7 @@ func (l *Ledger) setCompany(in *api.Incident, s *story, now time.Time) {
 		}
 	}
 	for _, earlier := range spec.Alike {
-		if !l.tracker.current[earlier.Cluster] {
+		if l.tracker.away(earlier.Cluster) {
 			alike = append(alike, stored.Ref(earlier))
 		}
 	}

@@ -224,3 +224,15 @@ func TestClosedIncidentsAreCollected(t *testing.T) {
 		t.Fatal("only the closed incident should be gone")
 	}
 }
+
+func TestAClusterThatLeavesTheConfigurationTakesItsIncidentsAlong(t *testing.T) {
+	w := newWorld(t)
+	edge := hr("web", stalled, inCluster("edge"))
+	w.set(edge)
+	w.expect("#main web is stalled")
+	delete(w.objects, edge.Ref)
+	w.rules.Clusters = []string{"prod"}
+	w.restart()
+	w.pass(5 * time.Hour)
+	w.expect("> Towline no longer watches the cluster edge, so this may still be broken.")
+}

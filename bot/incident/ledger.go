@@ -69,8 +69,11 @@ func (l *Ledger) adopt(in *api.Incident) {
 		return
 	}
 	spec.Closed = nil
-	if len(openConcerns(in)) == 0 && !IsSummary(in) {
-		spec.Concerns = []api.Concern{{Class: string(Failing), Headline: "is failing", Opened: spec.Opened}}
+	if !IsSummary(in) {
+		spec.Concerns = slices.DeleteFunc(spec.Concerns, func(c api.Concern) bool { return !slices.Contains(classesByGravity, Class(c.Class)) })
+		if len(openConcerns(in)) == 0 {
+			spec.Concerns = []api.Concern{{Class: string(Failing), Headline: "is failing", Opened: spec.Opened}}
+		}
 	}
 	if l.open[subject] != nil {
 		l.remove(in)

@@ -62,7 +62,7 @@ func TestTheGraceSpansPassesOfARetry(t *testing.T) {
 	}
 	w.expect("#main a is failing")
 	w.set(ks("a", inProgress), ks("a", ready, unhandled), ks("a", ready))
-	w.expect("> a is ready after 8s.")
+	w.expect("> a is ready after 28s.")
 }
 
 func TestAFixThatRollsOutSlowlyIsNoIncidentButARunOfFailuresIs(t *testing.T) {
@@ -115,7 +115,7 @@ func TestAControllerThatIsBusyIsNotDown(t *testing.T) {
 	w.set(hr("also", ready))
 	w.expect()
 	w.set(hr("queued", ready))
-	w.expect("> queued is ready after 1s.")
+	w.expect("> queued is ready after 21s.")
 }
 
 func TestHowAnIncidentCloses(t *testing.T) {

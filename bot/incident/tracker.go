@@ -12,6 +12,9 @@ const defaultWorkers = 4
 
 // Rules are the choices that decisions leave to the configuration and to diagnosis.
 type Rules struct {
+	// Clusters are the names of the clusters. The first is the home cluster.
+	Clusters []string
+
 	Grace, ReopenWithin, RemindEvery, Retention time.Duration
 	RemindMention                               []string
 	// Includes says whether Towline reports on an object.
@@ -51,6 +54,12 @@ func (t *Tracker) SetCurrent(cluster string, current bool) {
 	t.current[cluster] = current
 	t.started[cluster] = t.started[cluster] || current
 }
+
+// serves reports whether a cluster is in the configuration. A stored incident's may have left it.
+func (t *Tracker) serves(cluster string) bool { return slices.Contains(t.rules.Clusters, cluster) }
+
+// away reports whether a cluster is served but cannot be seen now.
+func (t *Tracker) away(cluster string) bool { return !t.current[cluster] && t.serves(cluster) }
 
 // Started reports whether a cluster has been read once.
 func (t *Tracker) Started(cluster string) bool { return t.started[cluster] }

@@ -32,7 +32,8 @@ type world struct {
 func newWorld(t *testing.T, existing ...*snapshot.Object) *world {
 	w := &world{t: t, now: time.Date(2026, 3, 1, 3, 0, 0, 0, time.UTC), objects: map[snapshot.Ref]*snapshot.Object{}}
 	w.rules = incident.Rules{
-		Grace: grace, ReopenWithin: 30 * time.Minute, RemindEvery: 4 * time.Hour, Retention: 24 * time.Hour, RemindMention: []string{"SONCALL"},
+		Clusters: []string{"prod", "edge"},
+		Grace:    grace, ReopenWithin: 30 * time.Minute, RemindEvery: 4 * time.Hour, Retention: 24 * time.Hour, RemindMention: []string{"SONCALL"},
 		Includes: func(o *snapshot.Object) bool { return o.Annotations[snapshot.IgnoreAnnotation] != "true" },
 		Brief: func(o *snapshot.Object) snapshot.Finding {
 			reason := o.Condition(snapshot.Ready).Reason

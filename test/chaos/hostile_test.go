@@ -9,11 +9,9 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"towline/test/lab"
-	"towline/test/lab/fluxfake"
 	"towline/test/rig"
 	"towline/test/slackfake"
 )
@@ -51,8 +49,9 @@ func expectInert(t *testing.T, r *rig.Rig, shownAtLeast int) {
 	}
 }
 
+// The longest message is in two conditions and a record, which together come near the most that etcd takes.
 func TestHostileTextInAConditionStaysText(t *testing.T) {
-	for name, text := range map[string]string{"short": hostile, "a megabyte": hostile + strings.Repeat("<é&>", 20_000)} {
+	for name, text := range map[string]string{"short": hostile, "longest": hostile + strings.Repeat("é&", 60_000)} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r, _ := newRig(t, rig.Options{})
@@ -74,7 +73,7 @@ func TestHostileTextInALogStaysText(t *testing.T) {
 	var pods corev1.PodList
 	lab.Must(t, r.Server.Client.List(t.Context(), &pods, client.InNamespace(r.Namespace)))
 	for _, pod := range pods.Items {
-		log := strings.Repeat("\xff\xfe", 1<<19) + "\n" + hostile + "\xc3\x28\n"
+		log := hostile + "\xc3\x28\n" + strings.Repeat("\xff\xfe", 1<<19) + "\n"
 		r.Server.Kubelet(t).SetLog(r.Namespace, pod.Name, lab.Log{Current: log, Previous: log})
 	}
 	player.Hold(time.Minute)
@@ -85,16 +84,17 @@ func TestHostileTextInALogStaysText(t *testing.T) {
 func TestHostileTextInASuspensionStaysText(t *testing.T) {
 	t.Parallel()
 	r, _ := newRig(t, rig.Options{})
-	var object *helmv2.HelmRelease
-	web := r.Flux.Install(fluxfake.Spec{Namespace: r.Namespace, Name: "web", Edit: func(release *helmv2.HelmRelease) {
-		long := "BAIT " + hostile + strings.Repeat("<é&>", 20_000)
-		release.Annotations = map[string]string{"towline.dev/suspended-by": long, "towline.dev/suspended-reason": long, "towline.dev/channel": hostile}
-		release.Labels = map[string]string{"team": "here"}
-		object = release.DeepCopy()
-	}})
-	stall(web)
+	stall(install(r, "web"))
 	r.Settle(nil)
-	lab.Must(t, r.Server.Client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"suspend": true}}`))))
+	long := "BAIT " + hostile + strings.Repeat("<é&>", 20_000)
+	object := &helmv2.HelmRelease{}
+	lab.Must(t, r.Server.Client.Get(t.Context(), client.ObjectKey{Namespace: r.Namespace, Name: "web"}, object))
+	object.Spec.Suspend, object.Labels = true, map[string]string{"channel": "here"}
+	object.Annotations = map[string]string{
+		"towline.dev/suspended-by": long, "towline.dev/suspended-reason": long, "towline.dev/channel": hostile,
+		"towline.dev/suspended-at": r.Clock.Now().Format(time.RFC3339),
+	}
+	lab.Must(t, r.Server.Client.Update(t.Context(), object))
 	r.Settle(rig.Saw("HelmRelease", object))
 	ask(t, r, "status web", "status", "digest")
 	expectInert(t, r, 2)

@@ -91,6 +91,7 @@ func (s *Server) configure() error {
 	// A polite stop waits for open watches, so envtest is told to kill at once.
 	const killAfter = time.Millisecond
 	etcd := &envtest.Etcd{DataDir: filepath.Join(s.dir, "data"), StartTimeout: Patience, StopTimeout: killAfter, Err: output}
+	etcd.Configure().Set("unsafe-no-fsync", "true") // envtest looks for it in the help, where etcd 3.4 leaves it out
 	server := &envtest.APIServer{CertDir: s.dir, StartTimeout: Patience, StopTimeout: killAfter, Err: output}
 	if etcd.Path, err = tether(s.dir, "etcd"); err != nil {
 		return err
