@@ -158,6 +158,9 @@ func (r *Report) Scheduled(name string, due, now time.Time) []message.Document {
 	if late != "" {
 		head.Context = append(head.Context, late)
 	}
+	if len(r.Incidents) > 0 { // a locked phone shows only this text
+		head.Text += " " + message.Count(len(r.Incidents), "open incident") + "."
+	}
 	var facts []snapshot.Fact
 	for _, g := range r.groups(now) {
 		var names []string

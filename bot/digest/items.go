@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"strings"
 	"time"
 
 	"towline/internal/message"
@@ -47,7 +48,7 @@ func OpenIncident(incident *api.Incident, now time.Time) (item Item, open bool) 
 	spec := &incident.Spec
 	text := "open for " + message.Duration(now.Sub(spec.Opened.Time))
 	if len(spec.Concerns) > 0 {
-		text = spec.Concerns[0].Headline + ", " + text
+		text = strings.TrimPrefix(spec.Concerns[0].Headline, "is ") + ", " + text
 	}
 	if spec.Owner != "" {
 		text += ", owned by " + spec.Owner

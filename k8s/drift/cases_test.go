@@ -1,5 +1,10 @@
 package drift_test
 
+import (
+	"fmt"
+	"strings"
+)
+
 // change is an object of a release, what is done to it, and the drift that this is.
 type change struct {
 	manifest, patch string
@@ -101,6 +106,8 @@ var realDrift = []change{
 		want: []string{"no-key data.mode: fast removed by unknown"}},
 	{manifest: configMap("file", `data: {conf: "one\ntwo\nthree\n"}`), patch: `data: {conf: "one\n2\nthree\n"}`,
 		want: []string{"file data.conf: two > 2 by kubectl-edit"}},
+	{manifest: configMap("long", `data: {json: `+strings.Repeat("é", 200)+`-one}`), patch: `data: {json: ` + strings.Repeat("é", 200) + `-two}`,
+		want: []string{fmt.Sprintf("long data.json: …%s-one > …%[1]s-two by kubectl-edit", strings.Repeat("é", 24))}},
 	{manifest: configMap("text", `data: {cpu: 1000m}`), patch: `data: {cpu: "1"}`, want: []string{`text data.cpu: 1000m > "1" by kubectl-edit`}},
 	{manifest: object("v1", "Service", "selector", `spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}`),
 		patch: `[{op: add, path: /spec/selector/track, value: canary}, {op: replace, path: /spec/ports/0/targetPort, value: 9090}]`,
