@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ func Summary(before, after *snapshot.Record, redactor *redact.Redactor) []string
 	return atMost(lines, summaryLines, "change")
 }
 
+var aboutImage = regexp.MustCompile(`(?i)image|tag|version|digest`)
+
 // causes gives what a person changed: the chart, the values and the images.
 func (d Diff) causes() []string {
 	var lines []string
@@ -53,7 +56,7 @@ func (d Diff) causes() []string {
 	for _, object := range d.Objects {
 		for _, f := range object.Fields {
 			told := func(value Field) bool {
-				return value.After != "" && strings.HasSuffix(f.After, strings.Trim(value.After, `"`))
+				return value.After != "" && aboutImage.MatchString(value.Path) && strings.HasSuffix(f.After, strings.Trim(value.After, `"`))
 			}
 			if strings.HasSuffix(f.Path, "].image") && f.Change == Changed && !slices.ContainsFunc(d.Values, told) {
 				if f.Path = "image"; !slices.Contains(lines, f.brief()) {
