@@ -16,7 +16,7 @@ import (
 // Explainer says what is wrong with an object. All that it returns is redacted.
 type Explainer interface {
 	Why(ctx context.Context, object *snapshot.Object, asker access.Asker, anyLogs bool) snapshot.Explanation
-	WhyInFile(ctx context.Context, file *workload.File, wanted func(snapshot.Ref) bool) []inquire.Answer
+	WhyInFile(ctx context.Context, file *workload.File, wanted func(snapshot.Ref) bool) ([]inquire.Answer, error)
 }
 
 // Why explains a failure, a slow deploy or a replaced workload.
@@ -39,7 +39,10 @@ func Why(explainer Explainer) Command {
 			if err != nil {
 				return err
 			}
-			answers := explainer.WhyInFile(ctx, parsed, wanted)
+			answers, err := explainer.WhyInFile(ctx, parsed, wanted)
+			if err != nil {
+				return err
+			}
 			if len(answers) == 0 {
 				return nothingInFile(call, file, "Flux object, Helm record, workload or pod")
 			}
@@ -91,7 +94,9 @@ func whyDocument(answer inquire.Answer) message.Document {
 	}
 	facts := []snapshot.Fact{{Label: "Impact", Text: answer.ImpactText}, {Label: "Next", Text: lead.Advice}, {Label: "Reset", Text: resetProspect(subject, lead)}}
 	for _, other := range answer.Findings[1:] {
-		facts = append(facts, snapshot.Fact{Label: "Also", Text: strings.TrimSpace(other.Summary + " " + whyFurtherAdvice(other))})
+		if !strings.Contains(lead.Summary, other.Summary) {
+			facts = append(facts, snapshot.Fact{Label: "Also", Text: strings.TrimSpace(other.Summary + " " + whyFurtherAdvice(other))})
+		}
 	}
 	document.Sections = []message.Section{{Facts: slices.DeleteFunc(append(facts, answer.Facts...), func(f snapshot.Fact) bool { return f.Text == "" })}}
 	for _, excerpt := range answer.Excerpts {
@@ -127,21 +132,27 @@ func resetProspect(subject *snapshot.Object, lead snapshot.Finding) string {
 	}
 }
 
-// whyFileDocument gives the first answer in full, and each further one that has findings as a section of it.
+// whyFileDocument gives the first answer in full, and each further failure as a section of it. What only waits for
+// one of those, and what is well, is just named.
 func whyFileDocument(answers []inquire.Answer) message.Document {
 	document := whyDocument(answers[0])
-	var well []string
+	var waiting, well []string
 	for _, answer := range answers[1:] {
-		if len(answer.Findings) == 0 {
+		switch {
+		case len(answer.Findings) == 0 && answer.Subject.Kind.IsRelease():
 			well = append(well, answer.Subject.String())
-			continue
+		case len(answer.Findings) == 0:
+		case answer.Waits:
+			waiting = append(waiting, answer.Subject.String())
+		default:
+			next := whyDocument(answer)
+			next.Sections[0].Heading, next.Sections[0].Text = answer.Subject.String()+": "+answer.Findings[0].Cause, next.Text
+			document.Sections = append(document.Sections, next.Sections...)
 		}
-		next := whyDocument(answer)
-		next.Sections[0].Heading, next.Sections[0].Text = answer.Subject.String()+": "+answer.Findings[0].Cause, next.Text
-		document.Sections = append(document.Sections, next.Sections...)
 	}
-	if len(well) > 0 {
-		document.Sections = append(document.Sections, message.Section{Text: "Nothing is wrong with " + message.List(well, 10) + "."})
+	rest := []snapshot.Fact{{Label: "Blocked", Text: message.List(waiting, 10)}, {Label: "Healthy", Text: message.List(well, 10)}}
+	if rest = slices.DeleteFunc(rest, func(f snapshot.Fact) bool { return f.Text == "" }); len(rest) > 0 {
+		document.Sections = append(document.Sections, message.Section{Facts: rest})
 	}
 	return document
 }

@@ -52,13 +52,14 @@ func Explain(evidence *snapshot.Evidence, secrets Secrets) snapshot.Explanation 
 	if !d.blocked() {
 		e.CommitURL = commitURL(d.Commit)
 	}
-	for _, f := range d.findings() {
+	found := d.findings()
+	for _, f := range found {
 		e.Findings = append(e.Findings, f.Finding)
 		e.Excerpts = append(e.Excerpts, f.excerpts...)
 	}
 	e.Impact, e.ImpactText = d.impact()
 	e.Facts = slices.DeleteFunc([]snapshot.Fact{
-		{Label: NowLabel, Text: d.now()},
+		{Label: NowLabel, Text: d.now(found)},
 		{Label: ChangeLabel, Text: d.change()},
 		{Label: NotReadLabel, Text: strings.Join(d.Unread, "; ")},
 	}, func(fact snapshot.Fact) bool { return fact.Text == "" })
@@ -136,6 +137,9 @@ func (d *diagnosis) describeSilence(f *finding) {
 		f.Summary, f.Advice = "Its last Helm operation did not succeed, and the reason could not be read.", "Run helm history on it."
 	case subject.Workload != nil:
 		f.Summary, f.Advice = "It is short of pods, and they do not say why.", "Look at it with kubectl describe."
+	case len(subject.Conditions) == 0:
+		f.Summary = "It has no status, so nothing says how it fares."
+		f.Advice = "In a cluster, check that its controller is running. In a file, use kubectl get -o yaml and not the manifest from Git."
 	case subject.ObservedGeneration < subject.Generation:
 		f.Summary = "Flux has not taken up its latest change, and no error says why."
 	}

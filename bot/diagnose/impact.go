@@ -73,6 +73,8 @@ func (d *diagnosis) impactWithoutPods() (snapshot.Impact, string) {
 	switch {
 	case d.Subject.Remote:
 		return snapshot.ImpactUnknown, "Unknown: it runs in another cluster."
+	case d.Subject.Kind.IsFlux() && len(d.Subject.Conditions) == 0:
+		return snapshot.ImpactUnknown, "Unknown: it has no status."
 	case d.neverDeployed() && !d.allCurrent():
 		return snapshot.ImpactDown, "Down: it has never been deployed successfully."
 	case len(unready) > 0 && !unready[0].Kind.IsFlux():

@@ -113,7 +113,7 @@ func (d *diagnosis) cleared() string {
 }
 
 // now is the card's line on how things stand.
-func (d *diagnosis) now() string {
+func (d *diagnosis) now(found []finding) string {
 	remediated := d.Subject.Condition(snapshot.Remediated)
 	switch {
 	case d.cleared() != "":
@@ -123,7 +123,10 @@ func (d *diagnosis) now() string {
 	}
 	var states []string
 	for _, r := range d.unready() {
-		states = append(states, d.stateOf(r))
+		// A finding on its pods says more than that it is not ready.
+		if r.Custom || !slices.ContainsFunc(found, func(f finding) bool { return f.Object == r.Target() }) {
+			states = append(states, d.stateOf(r))
+		}
 	}
 	if len(states) > maxNames {
 		states = append(states[:maxNames], fmt.Sprintf("%d more are not ready.", len(states)-maxNames))

@@ -140,7 +140,7 @@ func concernFacts(concern api.Concern) []snapshot.Fact {
 	for i, finding := range first(concern.Findings, 2) {
 		if i == 0 {
 			facts.add("Next", finding.Advice)
-		} else {
+		} else if !strings.Contains(concern.Findings[0].Summary, finding.Summary) {
 			facts.add("Also", finding.Summary)
 		}
 	}

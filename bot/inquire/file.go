@@ -3,7 +3,9 @@ package inquire
 import (
 	"context"
 	"slices"
+	"time"
 
+	"towline/bot/baseline"
 	"towline/bot/deploys"
 	"towline/bot/diagnose"
 	"towline/internal/fields"
@@ -16,44 +18,69 @@ import (
 type Answer struct {
 	Subject *snapshot.Object
 	snapshot.Explanation
+	// Waits is set where it fails only for something else in the same file.
+	Waits bool
 }
 
 // WhyInFile explains the Flux objects and releases of a file, and the workloads that belong to none of them. Those that
 // fail by themselves come first, then those that wait for another, and a finding is given once.
-func (q Inquirer) WhyInFile(ctx context.Context, file *workload.File, wanted func(snapshot.Ref) bool) []Answer {
+func (q Inquirer) WhyInFile(ctx context.Context, file *workload.File, wanted func(snapshot.Ref) bool) ([]Answer, error) {
 	var all []*snapshot.Evidence
 	for _, subject := range file.Subjects {
-		all = append(all, workload.Gather(ctx, file, subject, workload.Options{Logs: true, Follow: true}))
+		if wanted(subject.Ref) && ctx.Err() == nil {
+			all = append(all, workload.Gather(ctx, file, subject, workload.Options{Logs: true, Follow: true}))
+		}
 	}
-	all = append(all, file.Strays(ctx, all)...)
 	redactor := fileRedactor(file)
 	var answers []Answer
-	waits := map[snapshot.Ref]bool{}
-	for _, evidence := range all {
-		subject := evidence.Subject
-		if !wanted(subject.Ref) {
-			continue
+	for _, evidence := range append(all, file.Strays(ctx, all, wanted)...) {
+		if ctx.Err() != nil {
+			break
 		}
 		e := diagnose.Explain(evidence, func(*snapshot.Evidence) *redact.Redactor { return redactor })
-		e = joined(e, redactor.Explanation(deploys.ExplainRecords(q.Config, subject, file.Records(subject), q.Clock.Now())))
-		answers, waits[subject.Ref] = append(answers, Answer{subject, e}), len(evidence.Upstream) > 0
+		e = joined(e, redactor.Explanation(q.timingInFile(file, evidence.Subject)))
+		waits := slices.ContainsFunc(evidence.Upstream, func(upstream *snapshot.Evidence) bool { return wanted(upstream.Subject.Ref) })
+		answers = append(answers, Answer{evidence.Subject, e, waits})
 	}
-	rank := func(a Answer) int {
-		switch {
-		case len(a.Findings) == 0:
-			return 4
-		case diagnose.Silent(a.Findings[0]) || a.Impact == snapshot.ImpactSlow:
-			return 3
-		case waits[a.Subject.Ref] || a.Findings[0].Cause == diagnose.DependencyNotReady || a.Findings[0].Cause == diagnose.SourceNotReady:
-			return 2
-		case a.Findings[0].Cause == diagnose.Unknown || a.Findings[0].Cause == diagnose.WaitTimeout:
-			return 1
-		default:
-			return 0
+	slices.SortStableFunc(answers, func(a, b Answer) int { return a.rank() - b.rank() })
+	return withoutRepeats(answers), ctx.Err()
+}
+
+func (a Answer) rank() int {
+	switch {
+	case len(a.Findings) == 0 && !a.Subject.Kind.IsRelease():
+		return 6
+	case len(a.Findings) == 0:
+		return 5
+	case a.Impact == snapshot.ImpactSlow || a.Findings[0].Cause == baseline.CauseNearTimeout:
+		return 4
+	case diagnose.Silent(a.Findings[0]):
+		return 3
+	case a.Waits || a.Findings[0].Cause == diagnose.DependencyNotReady || a.Findings[0].Cause == diagnose.SourceNotReady:
+		return 2
+	case a.Findings[0].Cause == diagnose.Unknown || a.Findings[0].Cause == diagnose.WaitTimeout:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// timingInFile makes do where kubectl has left out managedFields, the only mark of when a deploy ended.
+func (q Inquirer) timingInFile(file *workload.File, release *snapshot.Object) snapshot.Explanation {
+	records := file.Records(release)
+	untimed := release.Kind == snapshot.PlainHelm && len(records) > 0 && records[0].Written.IsZero() && records[0].Status.Good()
+	if untimed {
+		latest := *records[0]
+		for _, hook := range latest.Hooks {
+			latest.Written = slices.MaxFunc([]time.Time{latest.Written, hook.Completed}, time.Time.Compare)
 		}
+		records[0] = &latest
 	}
-	slices.SortStableFunc(answers, func(a, b Answer) int { return rank(a) - rank(b) })
-	return withoutRepeats(answers)
+	e := deploys.ExplainRecords(q.Config, release, records, q.Clock.Now())
+	if untimed {
+		e.Facts = append(e.Facts, snapshot.Fact{Label: "Note", Text: "It is timed only up to its last hook. For all of it, save the file with --show-managed-fields."})
+	}
+	return e
 }
 
 // withoutRepeats drops what an answer repeats of an earlier one, unless that is all that it says.

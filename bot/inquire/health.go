@@ -60,7 +60,7 @@ func (q Inquirer) HealthInFile(ctx context.Context, file *workload.File, release
 	all := health.Report{Checks: []health.Check{}, Unchecked: []health.Result{}}
 	for _, release := range releases {
 		report, err := q.review(ctx, from, release)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return all, err
 		}
 		all.Checks, all.Unchecked = append(all.Checks, report.Checks...), append(all.Unchecked, report.Unchecked...)

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"towline/internal/snapshot"
@@ -37,11 +38,20 @@ func namedAfter(name string, owner ID) bool {
 }
 
 func (g *gathering) readEvents(ctx context.Context, namespace string) {
-	objects, err := g.reader.List(ctx, eventKind, namespace, "")
-	g.note(place("events", namespace), err)
-	if len(objects) == maxListed {
-		g.note(place("some events", namespace), errors.New("there are too many"))
+	if file, offline := g.reader.(*File); offline {
+		g.Events = append(g.Events, file.events[namespace]...)
+	} else {
+		objects, err := g.reader.List(ctx, eventKind, namespace, "")
+		g.note(place("events", namespace), err)
+		if len(objects) == maxListed {
+			g.note(place("some events", namespace), errors.New("there are too many"))
+		}
+		g.Events = append(g.Events, warnings(g.Subject.Cluster, namespace, objects)...)
 	}
+	slices.SortStableFunc(g.Events, func(a, b snapshot.Event) int { return b.Last.Compare(a.Last) })
+}
+
+func warnings(cluster, namespace string, objects []*unstructured.Unstructured) (events []snapshot.Event) {
 	for _, object := range objects {
 		var e corev1.Event
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &e) != nil || e.Type == corev1.EventTypeNormal {
@@ -49,15 +59,15 @@ func (g *gathering) readEvents(ctx context.Context, namespace string) {
 		}
 		about := e.InvolvedObject
 		event := snapshot.Event{
-			About:  snapshot.Ref{Cluster: g.Subject.Cluster, Kind: snapshot.Kind(about.Kind), Namespace: cmp.Or(about.Namespace, namespace), Name: about.Name},
+			About:  snapshot.Ref{Cluster: cluster, Kind: snapshot.Kind(about.Kind), Namespace: cmp.Or(about.Namespace, namespace), Name: about.Name},
 			Reason: e.Reason, Message: e.Message, Last: lastSeen(&e),
 		}
 		if name := containerPath.FindStringSubmatch(about.FieldPath); name != nil {
 			event.Container = name[1]
 		}
-		g.Events = append(g.Events, event)
+		events = append(events, event)
 	}
-	slices.SortStableFunc(g.Events, func(a, b snapshot.Event) int { return b.Last.Compare(a.Last) })
+	return events
 }
 
 func lastSeen(e *corev1.Event) time.Time {

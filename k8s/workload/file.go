@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,8 +29,13 @@ type File struct {
 	// Subjects are its Flux objects and its plain Helm releases.
 	Subjects []*snapshot.Object
 
+	byID    map[ID]*unstructured.Unstructured
 	byPlace map[ID][]*unstructured.Unstructured
 	records []storedRecord
+	ties    []ties
+	// pods holds the pods by what controls them, and events the warnings by namespace.
+	pods   map[controller][]*unstructured.Unstructured
+	events map[string][]snapshot.Event
 }
 
 type storedRecord struct {
@@ -43,7 +47,7 @@ type storedRecord struct {
 
 // ParseFile reads YAML or JSON: one object, a List, or several documents.
 func ParseFile(content []byte) (*File, error) {
-	f := &File{byPlace: map[ID][]*unstructured.Unstructured{}}
+	f := &File{byID: map[ID]*unstructured.Unstructured{}, byPlace: map[ID][]*unstructured.Unstructured{}}
 	decoder := utilyaml.NewYAMLOrJSONDecoder(bufio.NewReader(bytes.NewReader(content)), 4096)
 	for n := 1; ; n++ {
 		var document runtime.RawExtension
@@ -65,6 +69,7 @@ func ParseFile(content []byte) (*File, error) {
 	if len(f.Objects) == 0 {
 		return nil, errors.New("it holds no Kubernetes object")
 	}
+	f.index()
 	return f, f.findSubjects()
 }
 
@@ -108,21 +113,18 @@ func (f *File) keep(object *unstructured.Unstructured) {
 	id := IDOf(object)
 	place := ID{GroupKind: id.GroupKind, Namespace: id.Namespace}
 	// Of two copies of an object, the later one counts.
-	if i := slices.IndexFunc(f.byPlace[place], func(o *unstructured.Unstructured) bool { return id.Name != "" && o.GetName() == id.Name }); i >= 0 {
-		*f.byPlace[place][i] = *object
+	if earlier := f.byID[id]; earlier != nil && id.Name != "" {
+		*earlier = *object
 		return
 	}
+	f.byID[id] = object
 	f.Objects, f.byPlace[place] = append(f.Objects, object), append(f.byPlace[place], object)
 }
 
 // Get finds an object. One that names no namespace fits any, as in a manifest.
 func (f *File) Get(_ context.Context, id ID) (*unstructured.Unstructured, error) {
-	for _, namespace := range []string{id.Namespace, ""} {
-		for _, object := range f.byPlace[ID{GroupKind: id.GroupKind, Namespace: namespace}] {
-			if object.GetName() == id.Name {
-				return object, nil
-			}
-		}
+	if object := cmp.Or(f.byID[id], f.byID[ID{GroupKind: id.GroupKind, Name: id.Name}]); object != nil {
+		return object, nil
 	}
 	return nil, ErrNotInFile
 }
@@ -147,9 +149,13 @@ func (f *File) Records(release *snapshot.Object) []*snapshot.Record {
 }
 
 func (f *File) storedFor(release *snapshot.Object) []storedRecord {
-	return slices.DeleteFunc(slices.Clone(f.records), func(s storedRecord) bool {
-		return release.Helm == nil || s.namespace != release.Helm.StorageNamespace || s.release != release.Helm.ReleaseName
-	})
+	var own []storedRecord
+	for _, s := range f.records {
+		if release.Helm != nil && s.namespace == release.Helm.StorageNamespace && s.release == release.Helm.ReleaseName {
+			own = append(own, s)
+		}
+	}
+	return own
 }
 
 // Revisions lists a release's records.

@@ -6,10 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"towline/internal/snapshot"
 	"towline/k8s/health"
@@ -29,23 +27,6 @@ func (f *File) Members() []*Member {
 		members = append(members, &Member{ID: IDOf(object), Live: object})
 	}
 	return members
-}
-
-// covered finds the objects that a release's expressions would judge, unless they are marked as another's.
-func (f *File) covered(release *snapshot.Object, policy health.Policy) []ID {
-	var ids []ID
-	for _, object := range f.Objects {
-		if id := IDOf(object); policy.EntryFor(id.GroupKind) >= 0 && id != IDFor(release.Ref) && (!marked(object) || marks(object, release)) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-// marked reports whether any release has marked an object as its own.
-func marked(object *unstructured.Unstructured) bool {
-	labels := object.GetLabels()
-	return labels["helm.toolkit.fluxcd.io/name"] != "" || labels["kustomize.toolkit.fluxcd.io/name"] != "" || object.GetAnnotations()["meta.helm.sh/release-name"] != ""
 }
 
 func (f *File) findSubjects() error {
@@ -93,67 +74,8 @@ func (f *File) addPlainRelease(stored storedRecord) {
 	}
 }
 
-// Marked also goes by names and by the chart's usual labels, since people trim what they paste. An object that
-// another release has marked never counts.
-func (f *File) Marked(_ context.Context, release *snapshot.Object) ([]ID, error) {
-	var awaited []snapshot.Ref
-	for _, condition := range release.Conditions {
-		awaited = append(awaited, snapshot.Awaited("", condition.Message)...)
-	}
-	var ids []ID
-	for _, object := range f.Objects {
-		id := f.top(object)
-		switch {
-		case id.GroupKind == eventKind || id == IDFor(release.Ref):
-		case marks(object, release), slices.Contains(awaited, id.Ref("")):
-			ids = append(ids, id)
-		case release.Helm != nil && id.Namespace == targetNamespace(release) && !id.Ref("").Kind.IsFlux() && f.resembles(object, id, release):
-			ids = append(ids, id)
-		}
-	}
-	return ids, nil
-}
-
-func (f *File) resembles(object *unstructured.Unstructured, top ID, release *snapshot.Object) bool {
-	if owner, err := f.Get(context.Background(), top); err == nil {
-		object = owner
-	}
-	labels, name := object.GetLabels(), release.Helm.ReleaseName
-	if marked(object) {
-		return false
-	}
-	if instance := cmp.Or(labels["app.kubernetes.io/instance"], labels["release"]); instance != "" {
-		return instance == name
-	}
-	closer := slices.ContainsFunc(f.Subjects, func(other *snapshot.Object) bool {
-		return other.Helm != nil && len(other.Helm.ReleaseName) > len(name) && strings.HasPrefix(top.Name, other.Helm.ReleaseName)
-	})
-	return !closer && (top.Name == name || strings.HasPrefix(top.Name, name+"-"))
-}
-
-// top names the workload that a pod or a ReplicaSet belongs to, whether or not that is in the file.
-func (f *File) top(object *unstructured.Unstructured) ID {
-	id := IDOf(object)
-	if id.GroupKind != podKind && id.Kind != "ReplicaSet" {
-		return id
-	}
-	kinds := slices.Concat(workloadKinds, []schema.GroupKind{jobKind})
-	kind, name := controllerOf(object)
-	for _, candidate := range kinds {
-		if candidate.Kind == kind {
-			return ID{candidate, id.Namespace, name}
-		}
-		for _, owner := range f.byPlace[ID{GroupKind: candidate, Namespace: id.Namespace}] {
-			if belongs(object, []ID{IDOf(owner)}, selectorOf(owner)) {
-				return IDOf(owner)
-			}
-		}
-	}
-	return id
-}
-
 // Strays gives evidence on the workloads and pods that none of the evidence so far covers.
-func (f *File) Strays(ctx context.Context, covered []*snapshot.Evidence) []*snapshot.Evidence {
+func (f *File) Strays(ctx context.Context, covered []*snapshot.Evidence, wanted func(snapshot.Ref) bool) []*snapshot.Evidence {
 	seen := map[snapshot.Ref]bool{}
 	for _, evidence := range covered {
 		for _, resource := range evidence.Resources {
@@ -164,12 +86,16 @@ func (f *File) Strays(ctx context.Context, covered []*snapshot.Evidence) []*snap
 		}
 	}
 	var strays []*snapshot.Evidence
-	for _, object := range f.Objects {
-		member := Member{ID: f.top(object)}
-		if ref := member.Ref(""); member.runsPods() && !seen[ref] && !seen[IDOf(object).Ref("")] {
+	for _, t := range f.ties {
+		member := Member{ID: t.top}
+		if ref := member.Ref(""); member.runsPods() && !seen[ref] && !seen[t.id.Ref("")] && wanted(ref) && ctx.Err() == nil {
 			seen[ref] = true
-			// With no pods wanted the subject counts as healthy, so that only what its pods show is reported.
-			g := newGathering(f, &snapshot.Object{Ref: ref, Workload: &snapshot.WorkloadState{}}, Options{Logs: true})
+			// Without counts the subject passes for healthy, so that only what its pods show is reported.
+			subject := &snapshot.Object{Ref: ref, Workload: &snapshot.WorkloadState{}}
+			if object := f.byID[t.top]; object != nil {
+				subject.Workload = cmp.Or(replicasOf(object), subject.Workload)
+			}
+			g := newGathering(f, subject, Options{Logs: true})
 			g.add(member)
 			g.readEvents(ctx, ref.Namespace)
 			g.inspect(ctx)

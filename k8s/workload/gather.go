@@ -114,7 +114,9 @@ func Read(ctx context.Context, reader Reader, subject *snapshot.Object) (Release
 		g.listMembers(ctx)
 		g.readMembers(ctx)
 	}
-	return Release{g.release, g.policy, g.members, g.listed, g.Unread}, nil
+	// Without the record, a failed attempt may have added objects that the inventory lacks.
+	whole := g.listed && (subject.Helm == nil || g.Attempt != nil && !g.RolledBack || subject.Condition(snapshot.Ready).True())
+	return Release{g.release, g.policy, g.members, whole, g.Unread}, nil
 }
 
 func (g *gathering) readRelease(ctx context.Context) (err error) {

@@ -126,7 +126,7 @@ func (l Live) Marked(ctx context.Context, release *snapshot.Object) ([]ID, error
 			return ids, err
 		}
 		for _, object := range objects {
-			if marks(object, release) {
+			if on := marksOn(object); on.name(release) {
 				ids = append(ids, IDOf(object))
 			}
 		}

@@ -40,16 +40,32 @@ func targetNamespace(release *snapshot.Object) string {
 	return cmp.Or(release.Helm.TargetNamespace, release.Namespace)
 }
 
-// marks reports whether an object's labels or annotations say that the release applied it.
-func marks(object *unstructured.Unstructured, release *snapshot.Object) bool {
-	names := func(entries map[string]string, prefix, namespace, name string) bool {
-		return entries[prefix+"name"] == name && cmp.Or(entries[prefix+"namespace"], namespace) == namespace
+// marks are the releases that an object's labels and annotations say applied it. A namespace may be missing.
+type marks struct{ kustomization, helmRelease, helm mark }
+
+type mark struct{ namespace, name string }
+
+func marksOn(object *unstructured.Unstructured) marks {
+	under := func(entries map[string]string, prefix string) mark {
+		return mark{entries[prefix+"namespace"], entries[prefix+"name"]}
 	}
+	labels := object.GetLabels()
+	return marks{under(labels, "kustomize.toolkit.fluxcd.io/"), under(labels, "helm.toolkit.fluxcd.io/"), under(object.GetAnnotations(), "meta.helm.sh/release-")}
+}
+
+func (m *marks) any() bool {
+	return m.kustomization.name != "" || m.helmRelease.name != "" || m.helm.name != ""
+}
+
+func (m *marks) name(release *snapshot.Object) bool {
 	if release.Helm == nil {
-		return names(object.GetLabels(), "kustomize.toolkit.fluxcd.io/", release.Namespace, release.Name)
+		return m.kustomization.is(release.Namespace, release.Name)
 	}
-	return release.Kind == snapshot.HelmRelease && names(object.GetLabels(), "helm.toolkit.fluxcd.io/", release.Namespace, release.Name) ||
-		names(object.GetAnnotations(), "meta.helm.sh/release-", targetNamespace(release), release.Helm.ReleaseName)
+	return release.Kind == snapshot.HelmRelease && m.helmRelease.is(release.Namespace, release.Name) || m.helm.is(targetNamespace(release), release.Helm.ReleaseName)
+}
+
+func (m mark) is(namespace, name string) bool {
+	return m.name == name && (m.namespace == "" || m.namespace == namespace)
 }
 
 // readRecords finds the last attempt, the record that is in force, and the last good one before the attempt.

@@ -37,8 +37,11 @@ func (g *gathering) readPods(ctx context.Context) {
 			g.note(place("pods", m.Namespace), err)
 			g.PodsUnread = g.PodsUnread || err != nil
 		}
-		owners := g.ownersUnder(ctx, m)
-		for _, object := range lists[key] {
+		owners, candidates := g.ownersUnder(ctx, m), lists[key]
+		if file, offline := g.reader.(*File); offline {
+			candidates = file.podsOf(m.Namespace, owners)
+		}
+		for _, object := range candidates {
 			var pod corev1.Pod
 			if !belongs(object, owners, selector) {
 				continue
@@ -230,7 +233,8 @@ func (g *gathering) readLogs(ctx context.Context) {
 			if !errors.Is(err, ErrWithheld) && !apierrors.IsForbidden(err) {
 				c.Log = cmp.Or(text, lastMessage)
 			}
-			if c.Log == "" && err != nil {
+			// Nobody expects a log in a file.
+			if c.Log == "" && err != nil && !errors.Is(err, ErrNotInFile) {
 				g.note("the container's log", logFault(err))
 			}
 		}

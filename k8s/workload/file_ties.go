@@ -1,0 +1,123 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"towline/internal/snapshot"
+	"towline/k8s/health"
+)
+
+// ties is what connects one of a file's objects to a release. It is worked out once, since every release asks.
+type ties struct {
+	id, top ID
+	marks   marks
+	// instance and topMarks are those of top, where that is in the file.
+	instance string
+	topMarks marks
+}
+
+// controller is a pod's owner. Kind and name are empty for a pod that names none.
+type controller struct{ namespace, kind, name string }
+
+func (f *File) index() {
+	f.pods, f.events = map[controller][]*unstructured.Unstructured{}, map[string][]snapshot.Event{}
+	for _, object := range f.Objects {
+		t := ties{id: IDOf(object), top: f.top(object), marks: marksOn(object)}
+		switch t.id.GroupKind {
+		case eventKind:
+			f.events[t.id.Namespace] = append(f.events[t.id.Namespace], warnings("", t.id.Namespace, []*unstructured.Unstructured{object})...)
+			continue
+		case podKind:
+			kind, name := controllerOf(object)
+			by := controller{t.id.Namespace, kind, name}
+			f.pods[by] = append(f.pods[by], object)
+		}
+		owner := cmp.Or(f.byID[t.top], object)
+		t.instance, t.topMarks = cmp.Or(owner.GetLabels()["app.kubernetes.io/instance"], owner.GetLabels()["release"]), marksOn(owner)
+		f.ties = append(f.ties, t)
+	}
+}
+
+// podsOf gives the pods that may belong to these owners.
+func (f *File) podsOf(namespace string, owners []ID) []*unstructured.Unstructured {
+	if owners[0].GroupKind == podKind {
+		return f.byPlace[ID{GroupKind: podKind, Namespace: namespace}]
+	}
+	pods := slices.Clone(f.pods[controller{namespace: namespace}])
+	for _, owner := range owners {
+		pods = append(pods, f.pods[controller{namespace, owner.Kind, owner.Name}]...)
+	}
+	return pods
+}
+
+// Marked also goes by names and by the chart's usual labels, since people trim what they paste. An object that
+// another release has marked never counts.
+func (f *File) Marked(_ context.Context, release *snapshot.Object) ([]ID, error) {
+	var awaited []snapshot.Ref
+	for _, condition := range release.Conditions {
+		awaited = append(awaited, snapshot.Awaited("", condition.Message)...)
+	}
+	var ids []ID
+	self := IDFor(release.Ref)
+	for i := range f.ties {
+		if t := &f.ties[i]; t.top != self && (t.marks.name(release) || slices.Contains(awaited, t.top.Ref("")) || f.resembles(t, release)) {
+			ids = append(ids, t.top)
+		}
+	}
+	return ids, nil
+}
+
+func (f *File) resembles(t *ties, release *snapshot.Object) bool {
+	if release.Helm == nil || t.topMarks.any() || t.top.Namespace != targetNamespace(release) || snapshot.Kind(t.top.Kind).IsFlux() {
+		return false
+	}
+	name := release.Helm.ReleaseName
+	if t.instance != "" {
+		return t.instance == name
+	}
+	rest, prefixed := strings.CutPrefix(t.top.Name, name)
+	return prefixed && (rest == "" || rest[0] == '-') && !slices.ContainsFunc(f.Subjects, func(other *snapshot.Object) bool {
+		return other.Helm != nil && len(other.Helm.ReleaseName) > len(name) && strings.HasPrefix(t.top.Name, other.Helm.ReleaseName)
+	})
+}
+
+// covered finds the objects that a release's expressions would judge, unless they are marked as another's.
+func (f *File) covered(release *snapshot.Object, policy health.Policy) []ID {
+	var ids []ID
+	for i := range f.ties {
+		if t := &f.ties[i]; policy.EntryFor(t.id.GroupKind) >= 0 && t.id != IDFor(release.Ref) && (!t.marks.any() || t.marks.name(release)) {
+			ids = append(ids, t.id)
+		}
+	}
+	return ids
+}
+
+// top names the workload that a pod or a ReplicaSet belongs to, whether or not that is in the file.
+func (f *File) top(object *unstructured.Unstructured) ID {
+	id := IDOf(object)
+	if id.GroupKind != podKind && id.Kind != "ReplicaSet" {
+		return id
+	}
+	kinds := slices.Concat(workloadKinds, []schema.GroupKind{jobKind})
+	kind, name := controllerOf(object)
+	for _, candidate := range kinds {
+		if candidate.Kind == kind {
+			return ID{candidate, id.Namespace, name}
+		}
+		if kind != "" {
+			continue
+		}
+		for _, owner := range f.byPlace[ID{GroupKind: candidate, Namespace: id.Namespace}] {
+			if belongs(object, []ID{IDOf(owner)}, selectorOf(owner)) {
+				return IDOf(owner)
+			}
+		}
+	}
+	return id
+}
