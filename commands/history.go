@@ -80,7 +80,13 @@ func historyDocument(view *baseline.View, explanation snapshot.Explanation) mess
 	document := message.Document{
 		Title: "Deploys of " + object.Name, Context: []string{object.Cluster, object.String()}, Text: historyBaseline(view),
 	}
-	if deploys := historyDeploys(view); len(deploys) > 0 {
+	// A bar of no length would pass for a quick success.
+	all := historyDeploys(view)
+	deploys := slices.DeleteFunc(slices.Clone(all), func(d api.Deploy) bool { return d.Outcome == api.DeploySucceeded && d.Duration.Duration == 0 })
+	if untimed := len(all) - len(deploys); untimed > 0 {
+		document.Text += " The cluster no longer holds the time of " + message.Count(untimed, "earlier deploy") + "."
+	}
+	if len(deploys) > 0 {
 		document.Sections = append(document.Sections, message.Section{Chart: historyChart(object, deploys[max(len(deploys)-historyBars, 0):])})
 	}
 	for _, finding := range explanation.Findings {

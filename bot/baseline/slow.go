@@ -65,6 +65,8 @@ func (v *View) slowFinding(d Attempt) snapshot.Finding {
 	spent := "Of that, " + message.Duration(step.Duration.Duration) + " went "
 	if d.Outcome == api.DeployRunning {
 		spent = "Most of the extra time has gone "
+	} else if d.Duration.Duration-step.Duration.Duration < time.Second {
+		spent = "All of it went "
 	}
 	switch {
 	case d.DeleteWait.Duration > 0:

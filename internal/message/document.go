@@ -99,7 +99,7 @@ func (d Document) MapText(change func(string) string) Document {
 		})
 		if s.Chart != nil {
 			s.Chart = &Chart{Title: change(s.Chart.Title), Unit: s.Chart.Unit, Bars: mapped(s.Chart.Bars, func(b Bar) Bar {
-				return Bar{Label: change(b.Label), Value: b.Value, Note: change(b.Note)}
+				return Bar{Label: change(b.Label), Value: b.Value, Note: change(b.Note), Mark: change(b.Mark)}
 			})}
 		}
 		return s

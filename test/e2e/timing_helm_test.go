@@ -38,15 +38,13 @@ func TestTimingTheRealHelm(t *testing.T) {
 		t.Fatal("an upgrade with no pods succeeded")
 	}
 	expectTold(t, r, "^🔴 web failed")
-	t.Log(r.Slack.Transcript())
 	lab.Must(t, run(4, "rollback", "web", "2"))
 	r.Pass(time.Minute)
 	expectTold(t, r, "^🔴 web failed", "^> ✅")
 
 	timingGrant(t, r, slackfake.Ana, "get")
 	r.Slack.As(slackfake.Ana).Reply(r.Slack.Threads()[0].Message, "history")
-	timingSays(t, r.Slack.WaitText(t, "Deploys of web").Text, "1 of 5 samples", "install", "failed", "rollback")
-	t.Log(r.Slack.Transcript())
+	timingSays(t, r.Slack.WaitText(t, "Deploys of web").Text, "1 of 5 samples", "v1 install", "v3 failed", "v4 rollback")
 }
 
 // timingStore writes one revision's Secret as Helm 3 does, with no times in its labels.
@@ -93,5 +91,4 @@ func TestTimingBadRecordsHarmNoOtherRelease(t *testing.T) {
 	timingGrant(t, r, slackfake.Ana, "get")
 	r.Slack.As(slackfake.Ana).Slash(slackfake.Deploys, "history corrupt")
 	r.Slack.WaitText(t, "Deploys of corrupt", "revision 1 cannot be read")
-	t.Log(r.Slack.Transcript())
 }

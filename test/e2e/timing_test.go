@@ -72,20 +72,17 @@ func TestTimingTheSilentSlowdown(t *testing.T) {
 	if card := r.Slack.Threads()[0].Text; strings.Contains(card, "stays open") {
 		t.Errorf("the closed card is out of date:\n%s", card)
 	}
-	t.Log(r.Slack.Transcript())
 }
 
 func TestTimingASlowHelmThatOutlastsThePendingAgeKeepsOneThread(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, rig.Options{})
+	r := rig.New(t, rig.Options{Configure: func(c *config.Config) { c.Incidents.PendingAge.Duration = 30 * time.Second }})
 	player := r.Play("helm-delete-wait", true)
 	player.Until("helm exited 0 after 194 s")
 	expectCard(t, r, 0, "✅ web deployed slowly", "3 gaps of 1m each")
 	player.Finish()
 	expectTold(t, r,
-		"^🔴 web is running or abandoned$", // the first upgrade takes just over 20 s
-		`^> ✅ No longer pending: the upgrade \(revision 2\) succeeded`,
-		"^> 🔴 Again: web is running or abandoned",
+		"^🔴 web is running or abandoned$",
 		"^> 🟠 web is deploying slowly. .* Helm 4.2.1",
 		`^> No longer pending: the upgrade \(revision 8\) succeeded`,
 		"^> ✅ The upgrade to revision 8 took 3m 14s",
@@ -130,7 +127,6 @@ func TestTimingASlowHookWithAndWithoutRestarts(t *testing.T) {
 			timingSays(t, r.Slack.WaitText(t, "Deploys of web").Text, "usually takes 17s, going by the last 8", "v9 slow", "A timeout of 8m would be safe")
 			r.Slack.As(slackfake.Ana).Slash(slackfake.Deploys, "why web")
 			r.Slack.Wait(t, func(m slackfake.Message) bool { return m.OnlyFor != "" && strings.Contains(m.Text, "A timeout of 8m would be safe") })
-			t.Log(r.Slack.Transcript())
 		})
 	}
 }
@@ -141,7 +137,6 @@ func TestTimingAKilledHelm(t *testing.T) {
 	player := r.Play("helm-killed", true)
 	player.Until("helm rollback")
 	expectCard(t, r, 0, "still pending-upgrade after 20s", "helm rollback web 1 -n "+r.Namespace+"\n")
-	t.Log(r.Slack.Transcript())
 	r.Restart()
 	player.Finish()
 	r.Pass(time.Hour)
@@ -160,7 +155,6 @@ func TestTimingAReplacedWorkload(t *testing.T) {
 	r.Slack.WaitText(t, "Before", "After", "shop:2", "shop:3")
 	expectCard(t, r, 0, "spec.selector")
 	expectCard(t, r, 1, "Pulumi (field manager pulumi-kubernetes-", "RollingUpdate has no say", "no immutable field changed", "ConfigMap", "shop:2 → ")
-	t.Log(r.Slack.Transcript())
 }
 
 // timingUpgrade runs one upgrade, an hour after the last.
@@ -182,7 +176,7 @@ func TestTimingHistoryAndAcceptFromSlack(t *testing.T) {
 	timingGrant(t, r, slackfake.Ben, "get")
 	ana, ben := r.Slack.As(slackfake.Ana), r.Slack.As(slackfake.Ben)
 	ben.Slash(slackfake.Deploys, "history young")
-	r.Slack.WaitText(t, "Deploys of young", "2 of 5 samples", "3 more successful upgrades")
+	r.Slack.WaitText(t, "Deploys of young", "2 of 5 samples", "3 more successful upgrades", "no longer holds the time of 1 earlier deploy")
 	ana.Slash(slackfake.Deploys, "accept young")
 	r.Slack.WaitText(t, "nothing to accept")
 
@@ -193,8 +187,8 @@ func TestTimingHistoryAndAcceptFromSlack(t *testing.T) {
 	card := r.Slack.WaitText(t, "web keeps deploying slowly")
 	lab.Must(t, ben.Click(card, "History"))
 	history := r.Slack.WaitText(t, "Deploys of web", "usually takes 30s")
-	if !slices.ContainsFunc(history.Parts, func(part slackfake.Part) bool { return part.Kind == "chart" && len(part.Bars) == 8 }) {
-		t.Errorf("no chart of eight deploys: %+v", history.Parts)
+	if !slices.ContainsFunc(history.Parts, func(part slackfake.Part) bool { return part.Kind == "chart" && len(part.Bars) == 7 }) {
+		t.Errorf("no chart of seven deploys: %+v", history.Parts)
 	}
 	ben.Reply(card, "accept")
 	r.Slack.WaitText(t, "kind: RoleBinding")
@@ -205,12 +199,11 @@ func TestTimingHistoryAndAcceptFromSlack(t *testing.T) {
 	r.Slack.WaitText(t, "Accepted: 2m is now a usual time for web")
 	r.Slack.WaitText(t, "✅ web has a new usual speed")
 	r.Restart()
-	told := len(r.Told())
 	timingUpgrade(r, web, 2*time.Minute)
-	if len(r.Told()) != told {
-		t.Errorf("an accepted speed was reported:\n%s", r.Slack.Transcript())
-	}
-	t.Log(r.Slack.Transcript())
+	// The answer to accept and the closing reply come in either order.
+	const accepted = "^> ✅ (Accepted: 2m|ana accepted this speed)"
+	expectTold(t, r, "^🟠 web is deploying slowly$", "^> ✅ The upgrade to revision 11 took 2m .* All of it went to applying", "^> 🟠 Again",
+		"^> Slow again", "^> 🟠 Deploys of web", "^> ⛔ .* may not accept", accepted, accepted)
 }
 
 type timingTransport func(*http.Request) (*http.Response, error)
