@@ -3,6 +3,7 @@ import { button, drawMessage } from "./message.js";
 
 const byId = (id) => document.getElementById(id);
 const person = byId("person");
+const main = document.querySelector("main");
 const stopped = "The stand-in has stopped.";
 let state, channel, polling;
 
@@ -18,13 +19,19 @@ async function act(fields) {
   }
 }
 
+function scrollToEnd() {
+  main.scrollTop = main.scrollHeight;
+}
+
 function compose(form, ts) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const input = form.elements.text;
     const text = input.value;
     input.value = "";
+    if (!ts) scrollToEnd();
     if (!(await act({ ts, text }))) input.value ||= text;
+    else if (!ts && /^\s*[^\s/][^@]*$/.test(text)) byId("problem").textContent = `The bot does not read the channel. Reply in a thread, or start with ${state.command}.`;
   });
 }
 
@@ -57,13 +64,19 @@ function drawChannel({ id, label }) {
   return node;
 }
 
+function drawAction(label) {
+  return button(label, "", () => {
+    scrollToEnd();
+    act({ action: label });
+  });
+}
+
 function render() {
-  const main = document.querySelector("main");
   const atEnd = main.scrollHeight - main.scrollTop - main.clientHeight < 80;
   channel ??= state.channels[0].id;
   sync(byId("channels"), state.channels, (c) => `${c.id} ${c.id === channel}`, drawChannel);
   sync(person, state.people, (p) => p.id + p.label, (p) => new Option(p.label, p.id));
-  sync(byId("actions"), state.actions ?? [], (label) => label, (label) => button(label, "", () => act({ action: label })));
+  sync(byId("actions"), state.actions ?? [], (label) => label, drawAction);
   byId("hint").textContent = state.hint;
   byId("composer").elements.text.placeholder = `Try ${state.command} status`;
   const threads = (state.threads ?? []).filter((thread) => thread.channel === channel);
@@ -72,7 +85,7 @@ function render() {
     drawMessages(node.querySelector(".root"), threads[i].messages.slice(0, 1));
     drawMessages(node.querySelector(".replies"), threads[i].messages.slice(1));
   });
-  if (atEnd) main.scrollTop = main.scrollHeight;
+  if (atEnd) scrollToEnd();
 }
 
 // Each person sees their own ephemeral messages, so a change of person starts afresh.
