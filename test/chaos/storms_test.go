@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/client-go/util/workqueue"
 
 	"towline/test/lab"
 	"towline/test/lab/fluxfake"
@@ -17,11 +19,15 @@ import (
 
 const stormSize = 500
 
+func together(count int, do func(int)) {
+	workqueue.ParallelizeUntil(context.Background(), 25, count, do)
+}
+
 func installMany(r *rig.Rig, edit func(*helmv2.HelmRelease)) []*fluxfake.Release {
 	releases := make([]*fluxfake.Release, stormSize)
-	for i := range releases {
+	together(stormSize, func(i int) {
 		releases[i] = r.Flux.Install(fluxfake.Spec{Namespace: r.Namespace, Name: fmt.Sprint("app-", i), Revisions: 1, Edit: edit})
-	}
+	})
 	r.Settle(nil)
 	return releases
 }
@@ -43,9 +49,7 @@ status:
   conditions:
     - {type: Ready, status: "False", reason: OCIArtifactPullFailed, message: "connection refused", lastTransitionTime: "2026-01-01T00:00:00Z"}`)[0]
 	r.Settle(rig.Saw("OCIRepository", source))
-	for _, release := range releases {
-		release.Block("SourceNotReady", "OCIRepository 'chart' is not ready")
-	}
+	together(stormSize, func(i int) { releases[i].Block("SourceNotReady", "OCIRepository 'chart' is not ready") })
 	r.Pass(time.Minute)
 	r.ExpectTold("^🔴 chart cannot be fetched$")
 	r.ExpectCard(0, "and 490 more")
@@ -56,12 +60,10 @@ func TestFiveHundredUnrelatedFailuresAreASummary(t *testing.T) {
 	t.Parallel()
 	r, _ := newRig(t, rig.Options{Slack: slackfake.Options{Speedup: 1}})
 	r.Server.Grant(t, lab.User("slack:"+slackfake.Ana), r.Namespace, lab.Rule("helmreleases.helm.toolkit.fluxcd.io", "get"))
-	for batch := range slices.Chunk(installMany(r, nil), stormSize/50) {
-		for _, release := range batch {
-			stall(release)
-		}
+	for batch := range slices.Chunk(installMany(r, nil), stormSize/20) {
+		together(len(batch), func(i int) { stall(batch[i]) })
 		r.Decide(nil)
-		r.Clock.Step(time.Second)
+		r.Clock.Step(3 * time.Second)
 	}
 	ana := r.Slack.As(slackfake.Ana)
 	ana.Slash(slackfake.Deploys, "why app-499")
