@@ -99,7 +99,7 @@ func lacksPods(object *snapshot.Object) bool {
 
 // isShort also holds where old pods make up for the new ones that are missing.
 func isShort(object *snapshot.Object) bool {
-	return lacksPods(object) || object.Workload.Updated < object.Workload.Desired
+	return lacksPods(object) || object.Workload.Updated < object.Workload.Desired || object.Workload.Unavailable > 0
 }
 
 func serves(pod snapshot.Pod) bool { return !pod.Deleting && pod.Owner.Kind.IsWorkload() }
