@@ -37,7 +37,7 @@ func (v *View) Took(d api.Deploy) string {
 	b := v.Baseline()
 	text := v.subject(d) + " took " + message.Duration(d.Duration.Duration)
 	switch {
-	case d.Outcome == api.DeployRunning && b.Exceeded(d.Duration.Duration):
+	case d.Outcome == api.DeployRunning && b.Exceeded(d.Duration.Duration) && d.DeleteWait.Duration == 0: // its gaps add up to more
 		text = v.subject(d) + " has run for over " + message.Duration(b.Limit)
 	case d.Outcome == api.DeployRunning:
 		text = v.subject(d) + " is still running"

@@ -25,7 +25,7 @@ const (
 type tool struct{ prefix, name, advice string }
 
 var tools = []tool{
-	{"pulumi", "Pulumi", "Run pulumi preview --diff to see what forces it. It is usually a ConfigMap or Secret with a fixed name, " +
+	{"pulumi", "Pulumi", "Run pulumi preview --diff to see what forces it. The usual trigger is a ConfigMap or Secret with a fixed name, " +
 		"which Pulumi replaces on a change, along with what uses it. Let Pulumi name those, or set the provider's " +
 		"enableConfigMapMutable and enableSecretMutable. Also look for replaceOnChanges and deleteBeforeReplace."},
 	{"kustomize-controller", "Flux", "Flux replaces an object under spec.force or the annotation kustomize.toolkit.fluxcd.io/force. " +

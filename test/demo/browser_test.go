@@ -39,7 +39,7 @@ func openBrowser(t *testing.T, address string) *browser {
 }
 
 const (
-	desktopWidth, desktopHeight = 900, 1000
+	desktopWidth, desktopHeight = 900, 1100
 	phoneWidth, phoneHeight     = 375, 740
 )
 

@@ -70,6 +70,8 @@ func playTheOtherStories(b *browser) {
 	b.click("//aside", "The replaced Deployment")
 	b.see(replaced+card, "Nothing was available for")
 	b.photograph("7-replaced", replaced)
+	b.reply(thread("HelmRelease shop/web"), "diff 1 2")
+	b.see(thread("HelmRelease shop/web")+replies, "selector")
 
 	b.click("//aside", "The list that should be a map")
 	b.see(hint, "Flux says only timeout")
@@ -85,4 +87,6 @@ func playTheOtherStories(b *browser) {
 	b.click("//aside", "A drift summary")
 	b.see(thread("daily"), "storefront")
 	b.photograph("9-drift", thread("daily"))
+	b.reply("//footer", "/flux drift storefront/web")
+	b.see(`//article[contains(., "Only visible to you")]`, "web:hotfix")
 }

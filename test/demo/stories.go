@@ -24,7 +24,7 @@ var stories = []*story{
 	},
 	{
 		title: "The silent slowdown", recording: "helm-delete-wait", namespace: "billing", speed: 18,
-		intro: "Seven usual runs of helm upgrade, two with Helm 4.2.1, and a usual one again. Nine minutes pass in about half a minute.",
+		intro: "Seven usual runs of helm, two with Helm 4.2.1, and a usual one again. Nine minutes pass in about half a minute.",
 		outro: "Every one of those upgrades exited 0. Reply history in the thread.",
 	},
 	{

@@ -63,7 +63,7 @@ func TestTimingTheSilentSlowdown(t *testing.T) {
 	r.Pass(time.Hour)
 	expectTold(t, r,
 		"^🟠 web is deploying slowly$",
-		"^> The upgrade to revision 8 has run for over .* 2 gaps of 1m each.* Helm 4.2.1",
+		"^> The upgrade to revision 8 is still running .* 2 gaps of 1m each.* Helm 4.2.1",
 		"^> ✅ The upgrade to revision 8 took 3m 14s .* About 3m went to 3 gaps of 1m each.* this thread reopens",
 		"^> 🟠 Again: web is deploying slowly. The upgrade to revision 9 ",
 		"^> Slow again. The upgrade to revision 9 took 3m 14s",
