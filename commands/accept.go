@@ -38,7 +38,8 @@ func Accept(acceptor Acceptor) Command {
 			if accepted.Outcome == api.DeployRunning {
 				text = fmt.Sprintf("Accepted: the time that the running deploy takes will be a usual one for %s.", name)
 			}
-			return call.Reply(ctx, message.Document{Tone: message.Good, Text: text})
+			call.done(ctx, message.Document{Tone: message.Good, Text: text})
+			return nil
 		},
 	}
 }

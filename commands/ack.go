@@ -33,7 +33,7 @@ func Ack(silences Silences, incidents Incidents) Command {
 			if err := putSilence(ctx, silences, call, api.Ack, nil); err != nil {
 				return err
 			}
-			_ = call.Reply(ctx, message.Document{Text: call.credit("Acknowledged") + " Reminders stop."}) // it stands either way
+			call.done(ctx, message.Document{Text: call.credit("Acknowledged") + " Reminders stop."})
 			return nil
 		},
 	}

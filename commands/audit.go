@@ -42,6 +42,11 @@ func Audit(requests Collection[api.Request]) Command {
 				return err
 			}
 			all = slices.DeleteFunc(all, func(request api.Request) bool { return !auditShows(ctx, call, request.Spec) })
+			for _, cluster := range call.clusters() {
+				if err := call.rights.failure(cluster); err != nil && len(all) == 0 {
+					return refuse("The answer is no, because %v", err)
+				}
+			}
 			slices.SortStableFunc(all, newestFirst)
 			trail := AuditTrail{Requests: []AuditEntry{}}
 			var lines []string

@@ -119,7 +119,7 @@ func (c *Call) findRequest(ctx context.Context, states []api.RequestState) (*api
 		}
 		return request, err
 	}
-	requests, err := c.runner.Requests.List(ctx, api.AuditLabel)
+	requests, err := c.runner.Requests.List(ctx, api.OpenLabel)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,9 @@ func joinDurations(words []word) []word {
 	for i := 0; i < len(words); i++ {
 		w := words[i]
 		if len(joined) < reach && !w.quoted {
+			if i+1 < len(words) && slices.Contains([]string{"an hour", "a day"}, strings.ToLower(w.text+" "+words[i+1].text)) {
+				w.text = "1"
+			}
 			if i+1 < len(words) && spelledOut.MatchString(w.text+" "+words[i+1].text) {
 				i++
 				w.text += words[i].text

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -72,7 +73,14 @@ func (c *Command) parseFlags(way Way, words []word) (map[string]string, []word, 
 			flagWords = append(flagWords, words[i].text)
 		}
 	}
-	if err := set.Parse(flagWords); err != nil {
+	// Where the last of two namespaces won, a pasted line with one added would act somewhere that was not meant.
+	err := set.ParseAll(flagWords, func(flag *pflag.Flag, value string) error {
+		if flag.Changed && flag.Value.String() != value {
+			return fmt.Errorf("--%s is given twice", flag.Name)
+		}
+		return set.Set(flag.Name, value)
+	})
+	if err != nil {
 		return nil, rest, c.explainFlag(way, err)
 	}
 	if set.NArg() > 0 {

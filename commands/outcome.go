@@ -22,10 +22,16 @@ type Outcome struct {
 // ObjectOutcome is how an action ended on one object.
 type ObjectOutcome struct {
 	snapshot.Ref
-	Ready   bool   `json:"ready"`
+	// Ready is nil for an action that does not wait for Flux.
+	Ready   *bool  `json:"ready,omitempty"`
 	Summary string `json:"summary"`
 	// Evidence is the controller's own message.
 	Evidence string `json:"evidence,omitempty"`
+}
+
+// done answers an action that is not followed. The action stands, whether or not its answer arrives.
+func (c *Call) done(ctx context.Context, document message.Document) {
+	_ = c.Result(ctx, document, Outcome{Results: []ObjectOutcome{{Ref: c.Subject, Summary: document.Text}}})
 }
 
 // follow reports how the call's request ends. It needs only the stored request, so it works after a restart too.
@@ -48,7 +54,7 @@ func (a Actions) follow(ctx context.Context, call *Call) error {
 func (a Actions) tellAll(ctx context.Context, call *Call, endings, bad []ending) (message.Document, Outcome) {
 	var outcome Outcome
 	for _, e := range endings {
-		outcome.Results = append(outcome.Results, ObjectOutcome{Ref: stored.Ref(e.target.Object), Ready: e.good, Summary: e.text})
+		outcome.Results = append(outcome.Results, ObjectOutcome{Ref: stored.Ref(e.target.Object), Ready: &e.good, Summary: e.text})
 	}
 	if len(endings) == 1 {
 		document := a.tell(ctx, call, endings[0])

@@ -62,6 +62,7 @@ func (l List) parse(text string, way Way) (line, error) {
 	if len(words) > 0 && slices.Contains([]string{"flux", "/flux", "towline", "/towline"}, strings.ToLower(words[0].text)) {
 		words = words[1:]
 	}
+	words = commandFirst(words)
 	if way == Reply && (len(words) == 0 || !words[len(words)-1].quoted && strings.HasSuffix(words[len(words)-1].text, "?")) {
 		return line{}, errConversation
 	}
@@ -88,6 +89,20 @@ func dropFullStop(last *word) {
 	if trimmed := strings.TrimRight(last.text, ".!?"); !last.quoted && trimmed != "" && len(trimmed) == len(last.text)-1 {
 		last.text = trimmed
 	}
+}
+
+// commandFirst moves a namespace that is given ahead of the command, as flux and kubectl allow, to just after it.
+func commandFirst(words []word) []word {
+	at := 0
+	if len(words) > 2 && (words[0].text == "-n" || words[0].text == "--namespace") {
+		at = 2
+	} else if len(words) > 1 && strings.HasPrefix(words[0].text, "--namespace=") {
+		at = 1
+	}
+	if at == 0 {
+		return words
+	}
+	return slices.Concat(words[at:at+1], words[:at], words[at+1:])
 }
 
 // withoutPlease drops the courtesy around a command. In a reply it shows that a colleague is being asked.

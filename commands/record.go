@@ -109,10 +109,19 @@ func (c *Call) conclude(state api.RequestState, err error) {
 func (c *Call) save(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	markOpen(c.request)
 	if c.request.ResourceVersion == "" {
 		return c.runner.Requests.Create(ctx, c.request)
 	}
 	return c.runner.Requests.Update(ctx, c.request)
+}
+
+func markOpen(request *api.Request) {
+	if state := request.Spec.State; state.Waiting() || state == api.RequestRunning {
+		metav1.SetMetaDataLabel(&request.ObjectMeta, api.OpenLabel, "true")
+	} else {
+		delete(request.Labels, api.OpenLabel)
+	}
 }
 
 // keep is save for a record whose loss must not stop anything.

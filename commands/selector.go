@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"towline/internal/snapshot"
@@ -104,7 +105,7 @@ func parseSelector(text string) (selector, error) {
 	if found.kind == snapshot.WholeCluster {
 		return selector{kind: found.kind, name: text[strings.Index(text, "/")+1:]}, nil
 	}
-	if len(parts) > 3 || !objectName.MatchString(found.name) || len(parts) > 1 && found.kind == "" && parts[0] == "" ||
+	if len(parts) > 3 || !objectName.MatchString(found.name) || slices.Contains(parts, "") ||
 		found.namespace != "" && !namespaceName.MatchString(found.namespace) {
 		return selector{}, BadInput("%q is not a target. Give name, namespace/name or kind/namespace/name.", text)
 	}

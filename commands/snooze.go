@@ -41,7 +41,7 @@ func Snooze(silences Silences) Command {
 				return err
 			}
 			text := fmt.Sprintf("%s I keep quiet %s, and then say what is still broken.", call.credit("Snoozed"), until(end, call.Now))
-			_ = call.Reply(ctx, message.Document{Tone: message.Quiet, Text: text}) // the snooze stands either way
+			call.done(ctx, message.Document{Tone: message.Quiet, Text: text})
 			return nil
 		},
 	}
@@ -63,7 +63,7 @@ func Unsnooze(silences Silences) Command {
 				err = errors.Join(err, silences.Delete(ctx, snooze.Name))
 			}
 			if err == nil {
-				_ = call.Reply(ctx, message.Document{Text: call.credit("Snooze ended")})
+				call.done(ctx, message.Document{Text: call.credit("Snooze ended")})
 			}
 			return err
 		},

@@ -57,7 +57,7 @@ var (
 	dataGroups = regexp.MustCompile(`postgres|cnpg|zalan\.do|stackgres|mysql|mariadb|percona|mongo|redis|valkey|dragonfly|cassandra|` +
 		`k8ssandra|scylla|cockroach|crdb|clickhouse|elastic|opensearch|kafka|strimzi|rabbitmq|couch|kubedb|kubeblocks|etcd|min\.io|` +
 		`tidb|pingcap|vitess|planetscale|neo4j|arango|ceph|(^|\.)(rds|sql|dbfor\w+|dynamodb|s3|spanner|documentdb|databases?)\.`)
-	dataKinds = regexp.MustCompile(`^(StatefulSet|PersistentVolume(Claim)?)$|Database|^DB[A-Z]|DB$|SQL|Postgres`)
+	dataKinds = regexp.MustCompile(`^(StatefulSet|PersistentVolume(Claim)?|Prometheus|VMCluster|VMSingle)$|Database|^DB[A-Z]|DB$|SQL|Postgres`)
 	// sideKinds go with a database without holding its data.
 	sideKinds = regexp.MustCompile(`Backup|User$|Role$|Grant$|Pooler$|Monitor$|Kibana$`)
 )

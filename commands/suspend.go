@@ -68,7 +68,7 @@ func (a Actions) suspend(ctx context.Context, call *Call) error {
 	if call.Reason != "" {
 		document.Sections = append(document.Sections, message.Section{Facts: []snapshot.Fact{{Label: "Reason", Text: call.Reason}}})
 	}
-	_ = call.Reply(ctx, document) // the action stands, whether or not its answer arrives
+	call.done(ctx, document)
 	return nil
 }
 

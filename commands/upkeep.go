@@ -25,7 +25,7 @@ const (
 // Recover takes up the requests that were running when the bot last stopped, and follows them in the background until
 // they or ctx end; wait blocks until then. Call it before the first Handle. Reach gives a way to answer someone at a place.
 func (r *Runner) Recover(ctx context.Context, reach func(place message.Place, userID string) Responder) (wait func(), err error) {
-	requests, err := r.Requests.List(ctx, api.AuditLabel)
+	requests, err := r.Requests.List(ctx, api.OpenLabel)
 	var following sync.WaitGroup
 	for i := range requests {
 		request := &requests[i]
@@ -70,6 +70,7 @@ func (r *Runner) Collect(ctx context.Context) error {
 			err = errors.Join(err, r.Requests.Delete(ctx, request.Name))
 		case spec.State.Waiting() && spec.Expires != nil && now.After(spec.Expires.Time):
 			spec.State, spec.Expires = api.RequestExpired, nil
+			markOpen(request)
 			r.Metrics.Command(spec.Command, "expired")
 			err = errors.Join(err, r.Requests.Update(ctx, request))
 		}

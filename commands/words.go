@@ -19,8 +19,10 @@ type word struct {
 var (
 	// A quote opens only at the start of a word and closes only at its end, so "don't" and "#42" need no escaping.
 	wordPattern = regexp.MustCompile("(?s)(--?[\\w-]+=)?(?:'(.*?)'|\"(.*?)\"|`(.*?)`)(?:\\s+|$)|\\S+")
-	wrapped     = regexp.MustCompile("(?s)^(?:`+([^`]+)`+|\"([^\"]+)\"|\\*([^*]+)\\*)([.!?]?)$")
-	dashedFlag  = regexp.MustCompile(`^[-‐‑‒–—−]{1,3}([a-zA-Z][\w-]*)`)
+	wrapped     = regexp.MustCompile("(?s)^(?:`+([^`]+)`+|\"([^\"]+)\"|\\*([^*]+)\\*|_([^_]+)_)([.!?]?)$")
+	// marked is a name in code, bold or italics that wordPattern leaves whole.
+	marked     = regexp.MustCompile("^(?:`([^`]+)`|\\*([\\w./-]+)\\*|_([a-z0-9./-]+)_)([.!?]?)$")
+	dashedFlag = regexp.MustCompile(`^[-‐‑‒–—−]{1,3}([a-zA-Z][\w-]*)`)
 )
 
 // plain undoes what keyboards and word processors do to text.
@@ -41,13 +43,14 @@ func plain(r rune) rune {
 
 // split gives the words of a command as a person typed it.
 func split(text string) []word {
-	text = wrapped.ReplaceAllString(strings.TrimSpace(strings.Map(plain, text)), "$1$2$3$4")
+	text = wrapped.ReplaceAllString(strings.TrimSpace(strings.Map(plain, text)), "$1$2$3$4$5")
 	var words []word
 	for _, match := range wordPattern.FindAllStringSubmatch(straightenDashes(text), -1) {
 		whole, flag, inner := strings.TrimSpace(match[0]), match[1], match[2]+match[3]+match[4]
 		switch {
+		case whole == `\` || whole == "$" && len(words) == 0: // from a shell
 		case inner == "" && !slices.Contains([]string{flag + `""`, flag + "''"}, whole):
-			words = append(words, word{text: whole})
+			words = append(words, word{text: marked.ReplaceAllString(whole, "$1$2$3$4")})
 		default:
 			// Backticks are how people mark a name as code, so they do not make it free text.
 			words = append(words, word{text: flag + inner, quoted: flag == "" && match[4] == ""})

@@ -30,6 +30,9 @@ type RequestList struct {
 // which is delivered again does not run again.
 const AuditLabel = "towline.dev/audit"
 
+// OpenLabel is "true" on a Request that waits or runs, so that those few are found without listing the whole audit.
+const OpenLabel = "towline.dev/open"
+
 // RequestState says how far a request has come.
 type RequestState string
 

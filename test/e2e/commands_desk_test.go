@@ -161,6 +161,12 @@ type commandAnswer struct {
 // after runs what a person does, and waits until the command that it starts has ended.
 func (d *commandDesk) after(act func()) commandAnswer {
 	d.t.Helper()
+	return d.afterAll(1, act)
+}
+
+// afterAll is after for several commands at once.
+func (d *commandDesk) afterAll(count int, act func()) commandAnswer {
+	d.t.Helper()
 	known := map[string]bool{}
 	for _, m := range d.Slack.BotMessages() {
 		known[m.TS] = true
@@ -168,9 +174,12 @@ func (d *commandDesk) after(act func()) commandAnswer {
 	_, before := d.Commands()
 	act()
 	lab.Eventually(d.t, "a command to end", func() bool {
-		d.meanwhile()
 		begun, ended := d.Commands()
-		return ended > before && ended == begun
+		over := ended >= before+int64(count) && ended == begun
+		if !over {
+			d.meanwhile()
+		}
+		return over
 	})
 	d.Settle(nil)
 	return commandAnswer{d, slices.DeleteFunc(d.Slack.BotMessages(), func(m slackfake.Message) bool { return known[m.TS] })}

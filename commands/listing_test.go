@@ -1,0 +1,135 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"towline/config"
+	"towline/internal/message"
+	"towline/internal/redact"
+	"towline/internal/snapshot"
+	"towline/internal/stored"
+	"towline/k8s/access"
+	"towline/k8s/api"
+)
+
+// shelf is a Collection that only lists and deletes.
+type shelf[T any] struct {
+	Collection[T]
+	items   []T
+	deleted []string
+}
+
+func (s *shelf[T]) List(context.Context, string) ([]T, error) { return slices.Clone(s.items), nil }
+func (*shelf[T]) Create(context.Context, *T) error            { return nil }
+func (*shelf[T]) Update(context.Context, *T) error            { return nil }
+func (s *shelf[T]) Delete(_ context.Context, name string) error {
+	s.deleted = append(s.deleted, name)
+	return nil
+}
+
+// fleet is ten namespaces of fifty stalled releases. It counts the access reviews that it is asked.
+type fleet struct {
+	objects  []*snapshot.Object
+	requests shelf[api.Request]
+	allows   func(access.Question) (bool, error)
+	reviews  int
+	said     string
+}
+
+func newFleet(allows func(access.Question) (bool, error)) *fleet {
+	f := &fleet{allows: allows}
+	for i := range 500 {
+		ref := snapshot.Ref{Cluster: "prod", Kind: snapshot.HelmRelease, Namespace: fmt.Sprintf("team-%d", i%10), Name: fmt.Sprintf("shop-%d", i/10)}
+		f.objects = append(f.objects, &snapshot.Object{
+			Ref: ref, Helm: &snapshot.HelmState{}, Conditions: []snapshot.Condition{{Type: snapshot.Stalled, Status: "True"}},
+		})
+		f.requests.items = append(f.requests.items, api.Request{Spec: api.RequestSpec{Command: "reset", Subject: stored.FromRef(ref)}})
+	}
+	return f
+}
+
+func (f *fleet) Get(_ context.Context, ref snapshot.Ref) (*snapshot.Object, error) {
+	return f.objects[slices.IndexFunc(f.objects, func(o *snapshot.Object) bool { return o.Ref == ref })], nil
+}
+func (f *fleet) List(context.Context, string, string) ([]*snapshot.Object, error) {
+	return f.objects, nil
+}
+func (*fleet) Incidents(context.Context) ([]api.Incident, error) { return nil, nil }
+func (*fleet) Person(context.Context, string) (Person, error)    { return Person{}, nil }
+
+func (f *fleet) Allowed(_ context.Context, _ access.Identity, question access.Question) (bool, error) {
+	f.reviews++
+	return f.allows(question)
+}
+
+func (f *fleet) Respond(_ context.Context, _ Audience, document message.Document) error {
+	f.said += fmt.Sprint(document)
+	return nil
+}
+
+func (f *fleet) ask(t *testing.T, text string) {
+	byPattern := func(context.Context, *snapshot.Object) *redact.Redactor { return redact.New() }
+	runner := Runner{
+		Config: config.Config{Cluster: "prod"}, Objects: f, Reviewer: f, Directory: f, Requests: &f.requests,
+		Commands: List{Status(&shelf[api.Silence]{}, f, byPattern), Audit(&f.requests), Reset(Actions{})},
+		Clock:    clocktesting.NewFakeClock(time.Now()), Log: slog.New(slog.DiscardHandler),
+	}
+	runner.Handle(t.Context(), Invocation{Key: "key", Text: text, Way: Slash, UserID: "U1", Responder: f})
+}
+
+func TestAListingAsksOnceForTheClusterAndOnceANamespace(t *testing.T) {
+	for _, text := range []string{"status", "audit", "status shop-1", "status team-3/shpo-1"} {
+		everywhere := newFleet(func(access.Question) (bool, error) { return true, nil })
+		if everywhere.ask(t, text); everywhere.reviews != 1 || !strings.Contains(everywhere.said, "shop-1") {
+			t.Errorf("%s took %d reviews for a viewer of all, and said %.300s", text, everywhere.reviews, everywhere.said)
+		}
+	}
+	for _, text := range []string{"status", "audit", "status shpo-1"} {
+		team := newFleet(func(q access.Question) (bool, error) { return q.Namespace == "team-3", nil })
+		if team.ask(t, text); team.reviews != 11 || strings.Count(team.said, "team-3/") != strings.Count(team.said, "team-") || !strings.Contains(team.said, "team-3/") {
+			t.Errorf("%s took %d reviews for one team, and said %.300s", text, team.reviews, team.said)
+		}
+	}
+}
+
+func TestAClusterThatCannotCheckRightsMeansNo(t *testing.T) {
+	for _, text := range []string{"status", "audit", "status shop-1", "reset shop-1", "reset hr/team-3/shop-1"} {
+		f := newFleet(func(access.Question) (bool, error) { return true, errors.New("prod is away") })
+		if f.ask(t, text); f.reviews != 1 || !strings.Contains(f.said, "is away") || strings.Contains(f.said, "team-") {
+			t.Errorf("%s took %d reviews, and said %.300s", text, f.reviews, f.said)
+		}
+	}
+}
+
+func TestRefusalsAndReadsCannotPushAnActionOutOfTheAudit(t *testing.T) {
+	now, requests := time.Now(), &shelf[api.Request]{}
+	add := func(name string, state api.RequestState, audit string, age time.Duration) {
+		requests.items = append(requests.items, api.Request{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{api.AuditLabel: audit}},
+			Spec:       api.RequestSpec{State: state, Asked: metav1.NewTime(now.Add(-age))},
+		})
+	}
+	for range mostRequests {
+		add("refusal", api.RequestRefused, "true", time.Minute)
+		add("read", api.RequestDone, "", time.Minute)
+	}
+	add("surplus refusal", api.RequestRefused, "true", time.Hour)
+	add("surplus read", api.RequestDone, "", 2*time.Hour)
+	add("action", api.RequestDone, "true", 48*time.Hour)
+	add("old action", api.RequestDone, "true", 73*time.Hour)
+	runner := Runner{Requests: requests, Clock: clocktesting.NewFakeClock(now)}
+	runner.Config.Incidents.Retention.Duration = 72 * time.Hour
+	if err := runner.Collect(t.Context()); err != nil || !slices.Equal(requests.deleted, []string{"surplus refusal", "surplus read", "old action"}) {
+		t.Errorf("deleted %q, %v", requests.deleted, err)
+	}
+}
