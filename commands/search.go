@@ -89,7 +89,7 @@ func (c *Call) search(ctx context.Context, target selector) ([]snapshot.Ref, err
 	}
 	best := c.rank(slices.MinFunc(refs, func(a, b snapshot.Ref) int { return cmp.Compare(c.rank(a), c.rank(b)) }))
 	refs = slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return c.rank(ref) != best })
-	if len(unread) > 0 && c.command.Right.acts && !c.inThread(refs[0]) {
+	if len(unread) > 0 && len(c.clusters()) > 1 && c.command.Right.acts && !c.inThread(refs[0]) {
 		return nil, BadInput("%s did not answer, and may hold a %s too. Say which cluster with --cluster.", message.List(unread, 5), target)
 	}
 	return refs, nil

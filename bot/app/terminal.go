@@ -3,9 +3,11 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
@@ -39,11 +41,13 @@ type Terminal struct {
 	Console commands.Console
 	// NameGuessed is set where nothing told what the bot calls this cluster, so what is stored may not reach it.
 	NameGuessed bool
+	// Narrowed is set once a listing has covered only Console.Namespace, because the person may not list them all.
+	Narrowed atomic.Bool
 }
 
 // Commands lists every command for its name, flags and help. None of them can reach a cluster.
 func Commands() commands.List {
-	return terminalParts(config.Default(), unconnected(nil), "").commandList()
+	return terminalParts(config.Default(), unconnected(nil), &Terminal{}).commandList()
 }
 
 // OpenTerminal connects to a person's cluster. Towline's CRDs need not be there.
@@ -79,7 +83,7 @@ func OpenTerminal(ctx context.Context, options TerminalOptions) (*Terminal, erro
 	}
 	// The bot's other clusters are reached with its credentials, not the person's.
 	conn.Name, settings.Clusters = settings.Cluster, nil
-	terminal.Runner = terminalParts(settings, conn, terminal.Console.Namespace).runner()
+	terminal.Runner = terminalParts(settings, conn, terminal).runner()
 	return terminal, nil
 }
 
@@ -104,11 +108,11 @@ func whoIs(ctx context.Context, conn *cluster.Connection) commands.Caller {
 	return commands.Caller{Identity: identity, Name: identity.User}
 }
 
-func terminalParts(settings config.Config, conn *cluster.Connection, ownNamespace string) *parts {
+func terminalParts(settings config.Config, conn *cluster.Connection, terminal *Terminal) *parts {
 	kept := store.New(conn, settings.Namespace)
 	return &parts{
 		config: settings, clusters: cluster.Set{conn}, store: kept, incidents: storedIncidents{kept},
-		objects: ownObjects{Reader: watch.Reader{Clusters: cluster.Set{conn}}, namespace: ownNamespace},
+		objects: ownObjects{Reader: watch.Reader{Clusters: cluster.Set{conn}}, terminal: terminal},
 		clock:   clock.RealClock{}, log: slog.New(slog.DiscardHandler),
 	}
 }
@@ -116,14 +120,19 @@ func terminalParts(settings config.Config, conn *cluster.Connection, ownNamespac
 // ownObjects lists a person's own namespace where they may not list them all.
 type ownObjects struct {
 	watch.Reader
-	namespace string
+	terminal *Terminal
 }
 
 func (o ownObjects) List(ctx context.Context, clusterName, namespace string) ([]*snapshot.Object, error) {
 	objects, err := o.Reader.List(ctx, clusterName, namespace)
-	if namespace == "" && apierrors.IsForbidden(err) {
-		return o.Reader.List(ctx, clusterName, o.namespace)
+	if namespace != "" || !apierrors.IsForbidden(err) {
+		return objects, err
 	}
+	own := o.terminal.Console.Namespace
+	if objects, err = o.Reader.List(ctx, clusterName, own); apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("you may list releases neither in all namespaces nor in %s; name yours with -n", own)
+	}
+	o.terminal.Narrowed.Store(true)
 	return objects, err
 }
 

@@ -94,6 +94,10 @@ func (c *chatCommand) run(command *cobra.Command, args []string) error {
 	console := c.console(command, opened.Console, progress)
 	console.File = file
 	err = opened.Runner.Run(command.Context(), console, c.declared.Name, command.Flags(), args)
+	if err == nil && opened.Narrowed.Load() {
+		progress.Clear()
+		command.PrintErrf("towline: looked only in the namespace %s, since you may not list them all\n", console.Namespace)
+	}
 	if err != nil && command.Context().Err() != nil {
 		return errors.New("interrupted; a request that was already sent still stands")
 	}

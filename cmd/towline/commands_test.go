@@ -117,7 +117,9 @@ func TestCommandsInTheTerminal(t *testing.T) {
 		t.Errorf("completion gave %q", got.stdout)
 	}
 	viewer.expect("status web -n apps", 0, "web is stalled")
-	viewer.expect("status", 1, "-n")
+	viewer.expect("status", 1, "name yours with -n")
+	server.Grant(t, lab.User("vic"), "default", lab.Rule(releases, "list"))
+	viewer.expect("status", 0, "looked only in the namespace default")
 	viewer.expect("reset apps/web", 1, "forbidden")
 	narrow.expect("status apps/web", 0, "web is stalled")
 	narrow.expect("reset apps/web", 1, "forbidden")
