@@ -47,7 +47,9 @@ func TestConversationAndEditsRunNothing(t *testing.T) {
 	if question := d.reply(ana, card, "suspend everything tonight").says("may have been conversation").only(); question.OnlyFor != ana.id {
 		t.Errorf("everyone was asked: %s", question)
 	}
-	d.untouched("web")
+	d.install("push", nil)
+	d.reply(ana, card, "force push").says("may have been conversation")
+	d.untouched("web", "push")
 }
 
 func TestACommandDeliveredTwiceRunsOnce(t *testing.T) {

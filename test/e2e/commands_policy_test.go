@@ -116,6 +116,26 @@ func TestMappedIdentitiesUseExistingBindings(t *testing.T) {
 	d.slash(onCall, status).says("may not")
 }
 
+func TestRightsAreAskedOnTheExactObject(t *testing.T) {
+	t.Parallel()
+	d := newCommandDesk(t, rig.Options{})
+	d.Play("helm-killed", true).Finish()
+	d.install("mine", nil)
+	d.install("theirs", nil)
+	ana, plain, byName := d.member("ana"), d.member("pat"), lab.Rule(helmReleases, "get", "reconcile")
+	byName.ResourceNames = []string{"mine", "web"}
+	d.Server.Grant(t, ana.subject(), d.Namespace, byName)
+	d.Server.Grant(t, plain.subject(), d.Namespace, lab.Rule("releases.towline.dev", "get"))
+
+	d.slash(ana, "reconcile mine").says("Ready")
+	d.slash(ana, "reconcile theirs").says("may not")
+	d.slash(ana, "status thiers").hides("theirs")
+	d.untouched("theirs")
+	d.slash(ana, "status helm/"+d.Namespace+"/web").says("may not", `apiGroups: ["towline.dev"], resources: [releases]`)
+	d.slash(plain, "status web").says("Helm release " + d.Namespace + "/web")
+	d.slash(plain, "status mine").says("may not")
+}
+
 func TestAConfinedChannelNarrowsRightsAndGrantsNone(t *testing.T) {
 	t.Parallel()
 	server := lab.Shared(t)
@@ -217,7 +237,7 @@ func TestSnoozeUnsnoozeAndAck(t *testing.T) {
 
 	d.reply(ana, card, "ack").says("Acknowledged by ana")
 	quietFor(3 * time.Hour)
-	expectCard(t, d.Rig, 0, "Owner: ana")
+	d.ExpectCard(0, "Owner: ana")
 
 	d.slash(ana, "snooze 1h --cluster lab").says("may not snooze cluster lab", "ClusterRoleBinding")
 	d.slash(ana, "snooze 4h -n "+d.Namespace+" node upgrade").says("Namespace " + d.Namespace + ": snoozed by ana")

@@ -55,7 +55,7 @@ func TestResetInTheThreadMendsTheDatabase(t *testing.T) {
 		d.Slack.WaitText(t, "Reset by nobody. Upgrading…")
 		player.Finish()
 	}).says("postgres is ready")
-	expectCard(t, d.Rig, 0, "✅")
+	d.ExpectCard(0, "✅")
 	if want := []string{"ResetRequested: reset by nobody (slack:" + nobody.id + ")"}; !slices.Equal(d.events("postgres"), want) {
 		t.Errorf("events: %q", d.events("postgres"))
 	}
