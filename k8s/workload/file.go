@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"towline/internal/snapshot"
@@ -48,6 +49,10 @@ type storedRecord struct {
 // ParseFile reads YAML or JSON: one object, a List, or several documents.
 func ParseFile(content []byte) (*File, error) {
 	f := &File{byID: map[ID]*unstructured.Unstructured{}, byPlace: map[ID][]*unstructured.Unstructured{}}
+	content = tidy(content)
+	if err := checkSeparators(content); err != nil {
+		return nil, err
+	}
 	decoder := utilyaml.NewYAMLOrJSONDecoder(bufio.NewReader(bytes.NewReader(content)), 4096)
 	for n := 1; ; n++ {
 		var document runtime.RawExtension
@@ -56,8 +61,10 @@ func ParseFile(content []byte) (*File, error) {
 			break
 		}
 		var tree any
-		if err == nil && len(document.Raw) > 0 {
-			err = utilyaml.Unmarshal(document.Raw, &tree)
+		if err != nil {
+			err = withLikelyCause(err, content)
+		} else if len(document.Raw) > 0 {
+			err = utiljson.Unmarshal(document.Raw, &tree)
 		}
 		if err == nil {
 			err = f.add(tree, metaOf{})
@@ -93,6 +100,10 @@ func (f *File) add(tree any, implied metaOf) error {
 	case isObject:
 		object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), implied.apiVersion))
 		object.SetKind(cmp.Or(object.GetKind(), implied.kind))
+		if err := checkKind(object); err != nil {
+			return err
+		}
+		straightenTimes(content)
 		f.keep(object)
 	}
 	for _, item := range items {

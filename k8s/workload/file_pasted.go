@@ -1,0 +1,90 @@
+package workload
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+var (
+	codeFence = regexp.MustCompile("(?m)^```\\w*[ \t]*$")
+	// topLevel matches the lines that separate documents, and those that start an object.
+	topLevel = regexp.MustCompile(`(?m)^(---|kind:)`)
+	// looseTime is a time as other YAML tools write it back, with a space for the T or no colon in the offset.
+	looseTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[ Tt](\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:(Z)|([+-]\d\d):?(\d\d))$`)
+	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+)
+
+// tidy undoes what a way through chat or another system does to text, and keeps its line numbers.
+func tidy(content []byte) []byte {
+	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	content = codeFence.ReplaceAll(content, nil)
+	// The decoder takes only an object for JSON, and jq '.items' prints an array.
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("[")) && json.Valid(content) {
+		return slices.Concat([]byte(`{"kind": "List", "items": `), content, []byte("}"))
+	}
+	return content
+}
+
+// checkSeparators refuses two outputs of kubectl with nothing between them, of which YAML would keep only the last.
+func checkSeparators(content []byte) error {
+	inObject := false
+	for _, at := range topLevel.FindAllIndex(content, -1) {
+		starts := content[at[0]] == 'k'
+		if starts && inObject {
+			return fmt.Errorf("line %d is the kind of a second object in one document: put a line with --- between the two", bytes.Count(content[:at[0]], []byte("\n"))+1)
+		}
+		inObject = starts
+	}
+	return nil
+}
+
+// withLikelyCause names a character that cannot be seen, which the parser's own error does not.
+func withLikelyCause(err error, content []byte) error {
+	switch {
+	case bytes.ContainsRune(content, '\u00a0'):
+		return fmt.Errorf("%w; it holds no-break spaces, as text copied from a page does, so replace them with plain ones", err)
+	case tabIndent.Match(content):
+		return fmt.Errorf("%w; YAML must be indented with spaces, not tabs", err)
+	default:
+		return err
+	}
+}
+
+// checkKind refuses a misspelt kind, whose object would otherwise be passed over without a word.
+func checkKind(object *unstructured.Unstructured) error {
+	kind := object.GroupVersionKind()
+	only := map[string]string{"helm.toolkit.fluxcd.io": "HelmRelease", "kustomize.toolkit.fluxcd.io": "Kustomization"}[kind.Group]
+	builtIn := kind.Version == "v1" && (kind.Group == "" || kind.Group == "apps" || kind.Group == "batch")
+	if only != "" && kind.Kind != only || builtIn && !scheme.Scheme.Recognizes(kind) {
+		return fmt.Errorf("%s has no kind %q", object.GetAPIVersion(), kind.Kind)
+	}
+	return nil
+}
+
+// straightenTimes rewrites an object's own times as RFC 3339. What a person wrote, in a spec or as data, stays as it is.
+func straightenTimes(node any) any {
+	switch value := node.(type) {
+	case map[string]any:
+		for key, child := range value {
+			if key != "spec" && key != "labels" && key != "annotations" && key != "data" && key != "stringData" {
+				value[key] = straightenTimes(child)
+			}
+		}
+	case []any:
+		for i, child := range value {
+			value[i] = straightenTimes(child)
+		}
+	case string:
+		if parts := looseTime.FindStringSubmatch(value); parts != nil {
+			return parts[1] + "T" + parts[2] + cmp.Or(parts[3], parts[4]+":"+parts[5])
+		}
+	}
+	return node
+}
