@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"towline/bot/change"
 	"towline/internal/message"
@@ -67,7 +68,7 @@ func DiffCommand(differ Differ) Command {
 			if slices.ContainsFunc(parsed.Objects, diffHoldsValues) {
 				diff.Notes = append(diff.Notes, "ConfigMaps and Secrets are read from the cluster, so those in "+file.Name+" are not used.")
 			}
-			release := snapshot.Ref{Cluster: call.Cluster, Kind: snapshot.Kind(edited.GetKind()), Namespace: edited.GetNamespace(), Name: edited.GetName()}
+			release := snapshot.Ref{Kind: snapshot.Kind(edited.GetKind()), Namespace: edited.GetNamespace(), Name: edited.GetName()}
 			return call.Result(ctx, diff.Document(release), diff)
 		},
 	}
@@ -125,11 +126,14 @@ func diffEdited(call *Call, file File, objects []*unstructured.Unstructured) (*u
 	}
 	switch {
 	case len(names) == 0:
-		return nil, BadInput("%s holds no HelmRelease and no Flux Kustomization.", file.Name)
+		return nil, BadInput("%s holds no HelmRelease and no Flux Kustomization. It starts with kind %q of %q.",
+			file.Name, objects[0].GetKind(), objects[0].GetAPIVersion())
 	case len(releases) != 1 || len(call.Args) > 1:
 		return nil, BadInput("Name one of the releases in %s: %s.", file.Name, message.List(names, 10))
 	case releases[0].GetName() == "" || releases[0].Object["spec"] == nil:
 		return nil, BadInput("The %s in %s needs metadata.name and a spec.", releases[0].GetKind(), file.Name)
+	case len(validation.IsDNS1123Subdomain(releases[0].GetName())) > 0:
+		return nil, BadInput("The name %q in %s is not valid: use lower-case letters, digits, dashes and dots.", releases[0].GetName(), file.Name)
 	case call.Has(diffChart.Name) && releases[0].GetKind() != string(snapshot.HelmRelease):
 		return nil, BadInput("--chart goes with a HelmRelease, and %s holds a Kustomization.", file.Name)
 	default:

@@ -3,7 +3,9 @@ package change_test
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"towline/internal/redact"
 	"towline/internal/snapshot"
@@ -59,12 +61,23 @@ func BenchmarkFiveMegabytes(b *testing.B) {
 	for name, after := range map[string]*snapshot.Record{"one object changed": fiveMegabytes("1.1.0", 1), "every object changed": fiveMegabytes("1.1.0", -1)} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
+			start := processorTime(b)
 			for b.Loop() {
 				diff := compare(b, before, after)
 				if redact.Document(diff.Document(snapshot.Ref{})); diff.Empty() {
 					b.Fatal("no difference was found")
 				}
 			}
+			b.ReportMetric(float64((processorTime(b)-start).Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+// processorTime is this process's time on all cores, which other load on the machine changes little.
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -33,7 +33,7 @@ func (c *comparison) nodes(path Path, before, after any) {
 	beforeList, wasList := before.([]any)
 	afterList, isList := after.([]any)
 	switch {
-	case reflect.DeepEqual(before, after):
+	case equal(before, after):
 	case len(beforeMap)+len(afterMap) > 0 && (wasMap || before == nil) && (isMap || after == nil):
 		c.maps(path, beforeMap, afterMap)
 	case len(beforeList)+len(afterList) > 0 && (wasList || before == nil) && (isList || after == nil):
@@ -43,6 +43,22 @@ func (c *comparison) nodes(path Path, before, after any) {
 		c.nodes(path, nil, after)
 	case !sameNumber(before, after):
 		c.found = append(c.found, Difference{Path: path, Before: before, After: after})
+	}
+}
+
+// equal is reflect.DeepEqual for decoded YAML, without its costly check for cycles.
+func equal(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		other, isMap := b.(map[string]any)
+		return isMap && maps.EqualFunc(a, other, equal)
+	case []any:
+		other, isList := b.([]any)
+		return isList && slices.EqualFunc(a, other, equal)
+	case string:
+		return a == b
+	default:
+		return reflect.DeepEqual(a, b)
 	}
 }
 

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"towline/test/lab"
 	"towline/test/lab/recordings"
+	"towline/test/rig"
+	"towline/test/slackfake"
 )
 
 func TestDiffOfAKustomizationTellsRevisionsAndObjects(t *testing.T) {
@@ -111,4 +114,22 @@ func TestDiffPendingOfAKustomization(t *testing.T) {
 
 	s.apply(strings.Replace(variables, "first", "second", 1))
 	pending(nil, "env[SEAT].value changed (hidden)")
+}
+
+func TestDiffPendingLendsNoRightToASourceElsewhere(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Options{})
+	ana, elsewhere := lab.User("slack:"+slackfake.Ana), diffShellIn(t)
+	elsewhere.apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: fleet}, spec: {interval: 10m, url: "https://example.com/fleet"}}`)
+	elsewhere.publish("gitrepositories", "fleet", "main@sha1:0123456789", diffPack(t, "", diffFiles(map[string]string{
+		"a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: plans}, data: {next: a merger}}"})))
+	r.Settle(rig.Saw("Kustomization", r.Server.Apply(t, r.Namespace, `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps},
+  spec: {interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: fleet, namespace: `+elsewhere.namespace+`}}}`)[0]))
+	r.Server.Grant(t, ana, r.Namespace, lab.Rule("kustomizations.kustomize.toolkit.fluxcd.io", "get", "diff"))
+
+	r.Slack.As(slackfake.Ana).Slash(slackfake.Deploys, "diff apps --pending")
+	diffExpectInOrder(t, r.Slack.Wait(t, func(m slackfake.Message) bool { return m.OnlyFor != "" }).Text, "may not get gitrepositories", "not a merger")
+	r.Server.Grant(t, ana, elsewhere.namespace, lab.Rule("gitrepositories.source.toolkit.fluxcd.io", "get"))
+	r.Slack.As(slackfake.Ana).Slash(slackfake.Deploys, "diff apps --pending")
+	r.Slack.WaitText(t, "data.next: a merger")
 }

@@ -153,6 +153,12 @@ func TestDiffPendingWithSubchartValuesFromAndPostRenderer(t *testing.T) {
 		"There is no HelmRelease ns/kiosk", "not FIRST-SEAT")
 	s.expectFile("diff shop", diffShopRelease+"---\n"+edit("name: shop", "name: kiosk"), "No differences.")
 
+	lab.Must(t, os.WriteFile(filepath.Join(chart, "values.schema.json"), []byte(`{"properties": {"replicas": {"maximum": 1}}}`), 0o600))
+	s.expectFile("diff --chart "+chart, diffShopRelease, "Helm will refuse these values", "/replicas")
+	lab.Must(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte(strings.Replace(diffShop["Chart.yaml"], "shop", "store", 1)), 0o600))
+	s.expectFile("diff --chart "+chart, diffShopRelease, "Flux will uninstall the release", "chart's name")
+	s.expectFile("diff --chart "+chart, diffShopRelease+"  upgrade: {chartNameChangeStrategy: InPlaceUpdate}", "~ name: shop → store", "not uninstall")
+
 	for _, c := range []struct{ line, file, want string }{
 		{"diff", edit("version: 1.0.0", "version: 2.0.0"), "does not hold chart shop 2.0.0"},
 		{"diff", edit("version: 1.0.0", "version: 1.0"), "spec.chart.spec.version must be of type string"},
@@ -160,6 +166,8 @@ func TestDiffPendingWithSubchartValuesFromAndPostRenderer(t *testing.T) {
 		{"diff", edit("name: shop", "name: kiosk"), "give the chart with --chart"},
 		{"diff", diffShopRelease + "---\n" + edit("name: shop", "name: kiosk"), "Name one of the releases"},
 		{"diff", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "holds no HelmRelease"},
+		{"diff", edit("name: shop", "name: My Shop"), `The name "My Shop" in edited.yaml is not valid`},
+		{"diff", edit("kind: HelmRelease", "kind: Helmrelease"), `It starts with kind "Helmrelease"`},
 		{"diff", "spec: [", "edited.yaml: document 1"},
 		{"diff --chart " + filepath.Join(chart, "absent"), diffShopRelease, "no such file"},
 	} {
@@ -168,6 +176,14 @@ func TestDiffPendingWithSubchartValuesFromAndPostRenderer(t *testing.T) {
 			t.Errorf("%v is not reported as bad input", err)
 		}
 	}
+
+	s.apply(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}, spec: {interval: 10m, prune: true,
+  sourceRef: {kind: GitRepository, name: fleet}, postBuild: {substitute: {ZONE: c}}}}
+---
+` + strings.NewReplacer("version: 1.0.0", "version: 2.0.0",
+		"\n  name: shop", "\n  name: shop\n  labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: $NS}").Replace(diffShopRelease))
+	s.expectFile("diff", edit("global: {zone: b}", "global:\n      zone: ${ZONE}"), "data.zone", "→ c\n")
+	s.expect("diff hr/"+s.namespace+"/shop --pending", "No differences found.", "The spec asks for chart shop 2.0.0")
 
 	s.apply(strings.NewReplacer("first-seat", "other-seat", "2Gi", "4Gi").Replace(diffShopInputs))
 	s.expect("diff hr/"+s.namespace+"/shop --pending", "licence changed (hidden)", "env[SEAT].value changed (hidden)", "4Gi", "hidden though harmless",

@@ -1,0 +1,32 @@
+package render_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"towline/bot/change"
+	"towline/internal/generated"
+	"towline/k8s/helm"
+	"towline/k8s/render"
+)
+
+//go:generate go test . -run TestTheManual -update
+
+var update = flag.Bool("update", false, "rewrite the limits in docs/diff.md")
+
+func TestTheManualStatesTheLimits(t *testing.T) {
+	table := fmt.Sprintf(`| What | Most | Past it |
+|---|---|---|
+| An artifact | %d MiB | Refused |
+| Unpacked, with its subcharts | %d MiB and %d files | Refused |
+| A Helm record, unpacked | %d MiB, and %d keys and list items | Refused |
+| A manifest | %d lines and list items | Refused |
+| Rendering, one at a time | %.0f seconds | Given up |
+| Fields of objects in one diff | %d | Counted, not listed |
+`, render.MaxArtifactBytes>>20, render.MaxUnpackedBytes>>20, render.MaxFiles, helm.MaxRecordBytes>>20, helm.MaxRecordItems,
+		helm.MaxManifestItems, render.Timeout.Seconds(), change.MaxFields)
+	if err := generated.Section("../../docs/diff.md", "limits", table, *update); err != nil {
+		t.Error(err)
+	}
+}
