@@ -59,7 +59,7 @@ func explain(evidence *snapshot.Evidence) snapshot.Explanation {
 }
 
 func TestEveryMessageGetsItsCause(t *testing.T) {
-	for _, s := range slices.Concat(samples(t, "reported"), samples(t, "upstream"), samples(t, "misleading")) {
+	for _, s := range slices.Concat(samples(t, "failure-messages"), samples(t, "upstream"), samples(t, "misleading")) {
 		object := failing(s.Kind, s.Reason, s.Message)
 		lead := explain(&snapshot.Evidence{Subject: object}).Findings[0]
 		if brief := diagnose.Brief(object); lead.Cause != s.Cause || brief.Cause != s.Cause {
@@ -75,7 +75,7 @@ func TestEveryMessageGetsItsCause(t *testing.T) {
 }
 
 func TestTheCauseOutlivesARollbackOrAnUninstall(t *testing.T) {
-	for _, s := range slices.Concat(samples(t, "reported"), samples(t, "upstream")) {
+	for _, s := range slices.Concat(samples(t, "failure-messages"), samples(t, "upstream")) {
 		if s.Reason != "UpgradeFailed" && s.Reason != "InstallFailed" {
 			continue
 		}

@@ -39,8 +39,21 @@ func (d *diagnosis) describeWait(f *finding) {
 		f.ResetHelps = false
 		f.Advice = "The failed pods are gone, so check the change first: the same one is likely to fail again. If it was only slow, raise the timeout."
 	case len(d.unready()) > 0:
-		f.ResetHelps = false
-		f.Advice = fmt.Sprintf("Find out why %s is not ready, and try again once it is. If it is only slow, raise the timeout.", d.unready()[0].Ref)
+		f.ResetHelps, f.Advice = false, adviceOn(d.unready()[0])
+	}
+}
+
+// adviceOn suggests a longer timeout only where more time could end the wait well.
+func adviceOn(r snapshot.Resource) string {
+	switch {
+	case r.Health.ByExpression && r.Health.Status == snapshot.HealthUnknown:
+		return fmt.Sprintf("The health expression cannot be evaluated on %s. See show-health-expr, and correct it if the field never comes.", r.Ref)
+	case r.Health.ByExpression && r.Health.Status == snapshot.HealthFailed:
+		return fmt.Sprintf("Look at %s. If it is only starting, the health expression calls it failed too soon: see show-health-expr.", r.Ref)
+	case r.Health.Status == snapshot.HealthFailed:
+		return fmt.Sprintf("Find out why %s has failed, and try again once it is mended.", r.Ref)
+	default:
+		return fmt.Sprintf("Find out why %s is not ready, and try again once it is. If it is only slow, raise the timeout.", r.Ref)
 	}
 }
 

@@ -20,6 +20,9 @@ type Answer struct {
 	snapshot.Explanation
 	// Waits is set where it fails only for something else in the same file.
 	Waits bool
+
+	// stray marks a workload of no release in the file, and blind a subject that names none of its objects.
+	stray, blind bool
 }
 
 // WhyInFile explains the Flux objects and releases of a file, and the workloads that belong to none of them. Those that
@@ -33,32 +36,38 @@ func (q Inquirer) WhyInFile(ctx context.Context, file *workload.File, wanted fun
 	}
 	redactor := fileRedactor(file)
 	var answers []Answer
-	for _, evidence := range append(all, file.Strays(ctx, all, wanted)...) {
+	for i, evidence := range append(all, file.Strays(ctx, all, wanted)...) {
 		if ctx.Err() != nil {
 			break
 		}
 		e := diagnose.Explain(evidence, func(*snapshot.Evidence) *redact.Redactor { return redactor })
 		e = joined(e, redactor.Explanation(q.timingInFile(file, evidence.Subject)))
 		waits := slices.ContainsFunc(evidence.Upstream, func(upstream *snapshot.Evidence) bool { return wanted(upstream.Subject.Ref) })
-		answers = append(answers, Answer{evidence.Subject, e, waits})
+		answers = append(answers, Answer{Subject: evidence.Subject, Explanation: e, Waits: waits, stray: i >= len(all), blind: len(evidence.Resources) == 0})
 	}
 	slices.SortStableFunc(answers, func(a, b Answer) int { return a.rank() - b.rank() })
 	return withoutRepeats(answers), ctx.Err()
 }
 
+// rank puts a stray workload's fault after a release's own, but before a timeout that it may be the reason for.
 func (a Answer) rank() int {
-	switch {
-	case len(a.Findings) == 0 && !a.Subject.Kind.IsRelease():
+	if len(a.Findings) == 0 && a.Subject.Kind.IsRelease() {
+		return 7
+	} else if len(a.Findings) == 0 {
+		return 8
+	}
+	switch lead := a.Findings[0]; {
+	case a.Impact == snapshot.ImpactSlow || lead.Cause == baseline.CauseNearTimeout:
 		return 6
-	case len(a.Findings) == 0:
+	case diagnose.Silent(lead):
 		return 5
-	case a.Impact == snapshot.ImpactSlow || a.Findings[0].Cause == baseline.CauseNearTimeout:
+	case a.Waits || lead.Cause == diagnose.DependencyNotReady || lead.Cause == diagnose.SourceNotReady:
 		return 4
-	case diagnose.Silent(a.Findings[0]):
+	case a.blind && lead.Cause == diagnose.WaitTimeout:
 		return 3
-	case a.Waits || a.Findings[0].Cause == diagnose.DependencyNotReady || a.Findings[0].Cause == diagnose.SourceNotReady:
+	case a.stray:
 		return 2
-	case a.Findings[0].Cause == diagnose.Unknown || a.Findings[0].Cause == diagnose.WaitTimeout:
+	case lead.Cause == diagnose.Unknown || lead.Cause == diagnose.WaitTimeout:
 		return 1
 	default:
 		return 0

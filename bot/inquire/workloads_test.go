@@ -108,3 +108,36 @@ func TestImpactGoesByWhatIsServing(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodThatNothingTiesToTheReleaseIsNotItsCause(t *testing.T) {
+	loose := func(name string) string {
+		return `{apiVersion: v1, kind: Pod, metadata: {name: ` + name + `, namespace: apps}, status: {` + looping("exitCode: 2") + `}}`
+	}
+	const nameless = "context deadline exceeded"
+	for name, c := range map[string]struct {
+		objects []string
+		want    string
+	}{
+		"the message names another": {[]string{loose("till-1"), stalled("", timedOut)}, "HelmRelease wait-timeout"},
+		"the message names nothing": {[]string{stalled("", nameless), loose("till-1")}, "Pod crash-loop"},
+		"named after the release":   {[]string{stalled("", nameless), loose("web-1")}, "HelmRelease crash-loop"},
+		"named after the chart":     {[]string{stalled("chart: {spec: {chart: till}}", nameless), loose("till-1")}, "HelmRelease crash-loop"},
+	} {
+		if answer := why(t, c.objects...); string(answer.Subject.Kind)+" "+answer.Findings[0].Cause != c.want {
+			t.Errorf("%s: got %s: %+v", name, answer.Subject.Ref, answer.Findings)
+		}
+	}
+}
+
+func TestALongerTimeoutIsAdvisedOnlyWhereItCouldHelp(t *testing.T) {
+	for expressions, want := range map[string]string{
+		entry("false"):         "raise the timeout",
+		entry("false", "true"): "calls it failed too soon",
+		entry("status.gone"):   "cannot be evaluated",
+	} {
+		release := stalled("healthCheckExprs: ["+expressions+"]", "timeout waiting for: [Cluster/apps/main status: 'InProgress']")
+		if advice := why(t, release, cluster("09:00", readyStatus)).Findings[0].Advice; !strings.Contains(advice, want) {
+			t.Errorf("%s: got %q", expressions, advice)
+		}
+	}
+}

@@ -81,10 +81,23 @@ func (f *File) resembles(t *ties, release *snapshot.Object) bool {
 	if t.instance != "" {
 		return t.instance == name
 	}
-	rest, prefixed := strings.CutPrefix(t.top.Name, name)
-	return prefixed && (rest == "" || rest[0] == '-') && !slices.ContainsFunc(f.Subjects, func(other *snapshot.Object) bool {
-		return other.Helm != nil && len(other.Helm.ReleaseName) > len(name) && strings.HasPrefix(t.top.Name, other.Helm.ReleaseName)
+	likeness := nameLikeness(t.top.Name, release)
+	return likeness > 0 && !slices.ContainsFunc(f.Subjects, func(other *snapshot.Object) bool {
+		return other.Ref != release.Ref && other.Helm != nil && targetNamespace(other) == t.top.Namespace && nameLikeness(t.top.Name, other) >= likeness
 	})
+}
+
+// nameLikeness is higher the more of a name is its release's. The chart's name counts least, and no likeness is 0.
+func nameLikeness(name string, release *snapshot.Object) int {
+	startsWith := func(word string) bool { return word != "" && strings.HasPrefix(name+"-", word+"-") }
+	switch {
+	case startsWith(release.Helm.ReleaseName):
+		return 1 + len(release.Helm.ReleaseName)
+	case startsWith(release.Helm.Chart):
+		return 1
+	default:
+		return 0
+	}
 }
 
 // covered finds the objects that a release's expressions would judge, unless they are marked as another's.

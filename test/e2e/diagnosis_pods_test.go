@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"towline/bot/app"
+	"towline/bot/terminal"
+	"towline/internal/message"
 	"towline/test/lab"
 	"towline/test/rig"
 )
@@ -46,6 +50,17 @@ status:
 	d.Settle(writer.Drain())
 }
 
+func diagnosisInTerminal(d *commandDesk, user, line string) (text string) {
+	opened, err := app.OpenTerminal(d.t.Context(), app.TerminalOptions{Kubeconfig: lab.Kubeconfig(d.t, d.Server.Login(d.t, user))})
+	lab.Must(d.t, err)
+	opened.Console.Print = func(document message.Document) error {
+		text += terminal.Render(document)
+		return nil
+	}
+	lab.Must(d.t, opened.Runner.RunLine(d.t.Context(), opened.Console, line))
+	return text
+}
+
 func TestACrashLoopSoonAfterASuccessfulDeployOpensAThread(t *testing.T) {
 	t.Parallel()
 	d := newCommandDesk(t, rig.Options{})
@@ -64,6 +79,13 @@ func TestACrashLoopSoonAfterASuccessfulDeployOpensAThread(t *testing.T) {
 	d.Server.Grant(t, ana.subject(), d.Namespace, lab.Rule("pods/log", "get"))
 	d.click(ana, card, "Why").says("crash-loop", diagnosisLastWords)
 	d.click(ana, card, "Logs").says(diagnosisLastWords)
+
+	// In the terminal, the API server itself withholds what the person may not read.
+	bo := "bo-" + d.Namespace
+	d.Server.Grant(t, lab.User(bo), d.Namespace, lab.Rule(helmReleases, "get", "list"), lab.Rule("deployments.apps", "get", "list"), lab.Rule("pods", "list"))
+	if text := diagnosisInTerminal(d, bo, "why hr/"+d.Namespace+"/web"); !strings.Contains(text, "crash loop") || !strings.Contains(text, "log (forbidden)") {
+		t.Errorf("the terminal shows:\n%s", text)
+	}
 
 	diagnosisPod(d, d.Namespace, "web", false)
 	diagnosisCard(d).says("Its pods are healthy again")
