@@ -70,7 +70,7 @@ func Gather(ctx context.Context, reader Reader, subject *snapshot.Object, option
 func gather(ctx context.Context, reader Reader, subject *snapshot.Object, options Options, path []snapshot.Ref) *snapshot.Evidence {
 	g := newGathering(reader, subject, options)
 	if !subject.Kind.IsSource() {
-		g.readRelease(ctx)
+		_ = g.readRelease(ctx) // it is noted in Unread
 		g.readEvents(ctx, subject.Namespace)
 	}
 	if !subject.Kind.IsSource() && !subject.Remote {
