@@ -24,7 +24,7 @@ import (
 )
 
 // ErrRemote means that a kustomization wants something from outside its artifact.
-var ErrRemote = errors.New("Towline fetches nothing from outside the artifact") //nolint:staticcheck // a name
+var ErrRemote = errors.New("Towline fetches nothing from outside the artifact")
 
 // tree is all the files that a build can see. Kustomize has no switch against remote bases and URLs, so the tree
 // refuses to hand it a kustomization that names one.
