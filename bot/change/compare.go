@@ -17,11 +17,7 @@ func Records(before, after *snapshot.Record, redactor *redact.Redactor, options 
 	if before == nil {
 		before = &snapshot.Record{}
 	}
-	was, err := differing(before, after)
-	if err != nil {
-		return Diff{}, err
-	}
-	now, err := differing(after, before)
+	was, now, err := bothSides(before, after)
 	if err != nil {
 		return Diff{}, err
 	}

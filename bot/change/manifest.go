@@ -3,7 +3,9 @@ package change
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v2"
@@ -64,38 +66,52 @@ func documentsOf(record *snapshot.Record) []document {
 	return documents
 }
 
-// differing parses the objects of a record whose text is not in the other. Parsing is nearly all of a diff's cost.
-func differing(record, other *snapshot.Record) (Objects, error) {
+// onlyIn gives the documents of a record whose text is not in the other. Parsing is nearly all of a diff's cost.
+func onlyIn(record, other *snapshot.Record) []document {
 	same := map[document]bool{}
 	for _, d := range documentsOf(other) {
 		same[d] = true
 	}
-	documents := documentsOf(record)
-	parsed := make([]any, len(documents))
+	return slices.DeleteFunc(documentsOf(record), func(d document) bool { return same[d] })
+}
+
+// differing parses the objects of a record whose text is not in the other.
+func differing(record, other *snapshot.Record) (Objects, error) {
+	parts, err := parse(record, onlyIn(record, other))
+	return merged(parts), err
+}
+
+func merged(parts []Objects) Objects {
+	all := Objects{}
+	for _, part := range parts {
+		maps.Copy(all, part)
+	}
+	return all
+}
+
+// parse gives the objects of each of some documents of a record.
+func parse(record *snapshot.Record, documents []document) ([]Objects, error) {
+	parts := make([]Objects, len(documents))
 	var parsers errgroup.Group
 	parsers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, d := range documents {
-		if !same[d] {
-			parsers.Go(func() error {
-				err := yaml.Unmarshal([]byte(d.text), &parsed[i])
-				parsed[i] = withTextKeys(parsed[i])
-				return err
-			})
-		}
+		parsers.Go(func() error {
+			var node any
+			err := yaml.Unmarshal([]byte(d.text), &node)
+			object, _ := withTextKeys(node).(map[string]any)
+			// Naming the release's own namespace and leaving it out are the same.
+			if metadata, ok := object["metadata"].(map[string]any); ok && metadata["namespace"] == record.Namespace {
+				delete(metadata, "namespace")
+			}
+			parts[i] = Objects{}
+			parts[i].add(object, d.hook)
+			return err
+		})
 	}
 	if parsers.Wait() != nil {
 		return nil, fmt.Errorf("revision %d of %s: %w", record.Revision, record.Name, ErrManifest)
 	}
-	objects := Objects{}
-	for i, node := range parsed {
-		object, _ := node.(map[string]any)
-		// Naming the release's own namespace and leaving it out are the same.
-		if metadata, ok := object["metadata"].(map[string]any); ok && metadata["namespace"] == record.Namespace {
-			delete(metadata, "namespace")
-		}
-		objects.add(object, documents[i].hook)
-	}
-	return objects, nil
+	return parts, nil
 }
 
 // withTextKeys gives YAML the shape of JSON without the detour through its text, which would double the time.
