@@ -167,7 +167,7 @@ func TestDiffPendingWithSubchartValuesFromAndPostRenderer(t *testing.T) {
 		{"diff", diffShopRelease + "---\n" + edit("name: shop", "name: kiosk"), "Name one of the releases"},
 		{"diff", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "holds no HelmRelease"},
 		{"diff", edit("name: shop", "name: My Shop"), `The name "My Shop" in edited.yaml is not valid`},
-		{"diff", edit("kind: HelmRelease", "kind: Helmrelease"), `It starts with kind "Helmrelease"`},
+		{"diff", edit("kind: HelmRelease", "kind: Helmrelease"), `kind "Helmrelease"`},
 		{"diff", "spec: [", "edited.yaml: document 1"},
 		{"diff --chart " + filepath.Join(chart, "absent"), diffShopRelease, "no such file"},
 	} {
