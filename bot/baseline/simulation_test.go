@@ -20,7 +20,7 @@ type release struct {
 	name string
 	// next draws any deploy, and slowKind one of the kind that is slowed down.
 	next, slowKind func(*rand.Rand) time.Duration
-	slowdown       time.Duration
+	slowdown       int
 	mostFalse      float64
 	leastCaught    float64
 }
@@ -60,7 +60,7 @@ func TestSimulation(t *testing.T) {
 				if b.Exceeded(release.next(r)) {
 					falseAlarms += 1.0 / (histories * draws)
 				}
-				if b.Exceeded(release.slowdown * release.slowKind(r)) {
+				if b.Exceeded(time.Duration(release.slowdown) * release.slowKind(r)) {
 					caught += 1.0 / (histories * draws)
 				}
 			}

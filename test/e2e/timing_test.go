@@ -126,7 +126,9 @@ func TestTimingASlowHookWithAndWithoutRestarts(t *testing.T) {
 			r.Slack.As(slackfake.Ana).Reply(r.Slack.Threads()[0].Message, "history")
 			timingSays(t, r.Slack.WaitText(t, "Deploys of web").Text, "usually takes 17s, going by the last 8", "v9 slow", "A timeout of 8m would be safe")
 			r.Slack.As(slackfake.Ana).Slash(slackfake.Deploys, "why web")
-			r.Slack.Wait(t, func(m slackfake.Message) bool { return m.OnlyFor != "" && strings.Contains(m.Text, "A timeout of 8m would be safe") })
+			r.Slack.Wait(t, func(m slackfake.Message) bool {
+				return m.OnlyFor != "" && strings.Contains(m.Text, "A timeout of 8m would be safe")
+			})
 		})
 	}
 }
