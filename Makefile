@@ -25,7 +25,9 @@ test-image: tools ## Run the Dockerfile's build command, and its binary as a non
 	go test -timeout 30m -tags image -run Image $(TESTFLAGS) ./test/install
 
 demo: tools ## Try Towline on this machine, with no cluster and no Slack
-	go run ./test/demo
+	go build -o bin/demo ./test/demo
+	@# Not "go run", which reports Ctrl-C as an error.
+	bin/demo
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
 	go vet -tags browser,image ./...
