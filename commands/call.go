@@ -105,11 +105,6 @@ func (c *Call) MayGet(ctx context.Context, ref snapshot.Ref) bool {
 	return c.May(ctx, access.On("get", ref))
 }
 
-// MayReadLogs reports whether the asker may read the log of a pod in the target's cluster.
-func (c *Call) MayReadLogs(ctx context.Context, namespace, pod string) bool {
-	return c.May(ctx, access.PodLogs(c.Subject.Cluster, namespace, pod))
-}
-
 // Holds reports whether the asker holds a right on that very object.
 func (c *Call) Holds(ctx context.Context, right Right, object *snapshot.Object) bool {
 	allowed, _ := c.rights.any(ctx, right.questions(object)...)

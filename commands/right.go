@@ -22,7 +22,7 @@ var (
 	// Diff is the verb diff on the object, or get on Secrets in its storage namespace.
 	Diff = Right{verb: "diff"}
 	// Logs is get on pods/log in the namespace that the object deploys to. A release's pods can be elsewhere too, so
-	// the command must still ask about each with Call.MayReadLogs.
+	// the command must still ask about each with Call.May.
 	Logs = Right{verb: "logs"}
 )
 

@@ -35,11 +35,6 @@ func newCommandDesk(t *testing.T, options rig.Options) *commandDesk {
 	t.Helper()
 	d := &commandDesk{Rig: rig.New(t, options), t: t, releases: map[string]*fluxfake.Release{}}
 	d.meanwhile = d.letSucceed
-	t.Cleanup(func() {
-		if testing.Verbose() {
-			t.Log("\n" + d.Slack.Transcript())
-		}
-	})
 	return d
 }
 

@@ -54,11 +54,7 @@ func newRightsMatrix(t *testing.T) *rightsMatrix {
 		c.Clusters = []config.Cluster{{Name: "far", Kubeconfig: kubeconfig}}
 	}})}
 	m.card = m.stall("ledger", nil)
-	m.meanwhile = func() {
-		if release := m.releases["ledger"]; release.Handle() && m.upgrading("ledger") {
-			release.Fail("")
-		}
-	}
+	m.meanwhile = func() {}
 	everything := lab.Rule("*.*", "*")
 	m.patcher = m.member("patcher", "patch")
 	m.blind = []commandUser{m.member("nobody"), m.member("neighbour"), m.member("faraway")}
@@ -159,6 +155,9 @@ func (m *rightsMatrix) sides(command commands.Command) (allowed, refused []comma
 func (m *rightsMatrix) check(command commands.Command) {
 	allowed, refused := m.sides(command)
 	isRefusal := func(answer slackfake.Message) bool { return showsRefusal(command, answer) }
+	if m.meanwhile = func() {}; command.Follow != nil {
+		m.meanwhile = m.letFail
+	}
 	m.prepare(command)
 	before := m.state()
 	answer := m.giveAll(refused, command)
@@ -185,6 +184,12 @@ func (m *rightsMatrix) check(command commands.Command) {
 			m.prepare(command)
 			before = m.state()
 		}
+	}
+}
+
+func (m *rightsMatrix) letFail() {
+	if release := m.releases["ledger"]; release.Handle() && m.upgrading("ledger") {
+		release.Fail("")
 	}
 }
 
