@@ -22,10 +22,14 @@ type Check struct {
 	Optional bool
 }
 
+// channelsAtStart are as many as Slack's rate limit lets through without a wait. The default channel is the first.
+const channelsAtStart = 10
+
 // Verify returns the first fault that the bot cannot work with, and logs the lesser ones. ErrUnreachable need not stop
 // the caller: sending and listening both recover when Slack does.
 func (c *Client) Verify(ctx context.Context) error {
-	for _, check := range c.Checks(ctx) {
+	channels := c.options.Config.AllChannels()
+	for _, check := range c.checks(ctx, channels[:min(len(channels), channelsAtStart)]) {
 		if check.Err != nil && !check.Optional {
 			return check.Err
 		} else if check.Err != nil {
@@ -36,7 +40,9 @@ func (c *Client) Verify(ctx context.Context) error {
 }
 
 // Checks tests the tokens, the scopes and every configured channel. It posts nothing.
-func (c *Client) Checks(ctx context.Context) []Check {
+func (c *Client) Checks(ctx context.Context) []Check { return c.checks(ctx, c.options.Config.AllChannels()) }
+
+func (c *Client) checks(ctx context.Context, channels []string) []Check {
 	bot := Check{Name: "bot token", Err: botToken.checkKind(c.options.BotToken)}
 	var self *slackapi.AuthTestResponse
 	if bot.Err == nil {
@@ -49,7 +55,7 @@ func (c *Client) Checks(ctx context.Context) []Check {
 	bot.Found = fmt.Sprintf("@%s in %s", self.User, self.Team)
 	granted := strings.FieldsFunc(self.Header.Get("X-OAuth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })
 	checks := []Check{bot, c.checkTransport(ctx), c.checkScopes(granted)}
-	for _, channel := range c.options.Config.AllChannels() {
+	for _, channel := range channels {
 		id, err := c.probeChannel(ctx, channel, slices.Contains(granted, "channels:read") && slices.Contains(granted, "groups:read"))
 		check := Check{Name: "channel " + channel, Err: explainChannel(channel, self.User, err), Optional: channel != c.options.Config.Slack.Channel}
 		if err == nil {

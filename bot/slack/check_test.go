@@ -2,6 +2,7 @@ package slack_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -92,5 +93,17 @@ func TestOneTeamsLostChannelDoesNotStopTheBot(t *testing.T) {
 	must(t, client.Verify(t.Context()))
 	if checks := client.Checks(t.Context()); checks[len(checks)-1].Err == nil {
 		t.Errorf("no check reports the channel: %v", checks)
+	}
+}
+
+func TestManyChannelsDoNotHoldUpTheStart(t *testing.T) {
+	configuration := postingTo(slackfake.Deploys)
+	for n := range 100 {
+		configuration.Routes = append(configuration.Routes, config.Route{Channel: fmt.Sprintf("C0TEAM%03d", n)})
+	}
+	fake, client := unhurried(t, slackfake.Options{Config: configuration})
+	must(t, client.Verify(t.Context()))
+	if calls := len(fake.Requests("conversations.history", "conversations.info")); calls != 10 {
+		t.Errorf("the start asked about %d channels, want 10", calls)
 	}
 }
