@@ -85,9 +85,9 @@ func ruleFor(path string) rule {
 }
 
 func shaped(expression, what, cure string) rule {
-	shape := regexp.MustCompile("^(?:" + expression + ")$")
 	return rule{check: func(text string) (string, error) {
-		if !shape.MatchString(text) {
+		// Compiled for each use, since they would hold megabytes for as long as the bot runs.
+		if !regexp.MustCompile("^(?:" + expression + ")$").MatchString(text) {
 			return "", fmt.Errorf("%s is not %s; %s", quote(text), what, cure)
 		}
 		return text, nil

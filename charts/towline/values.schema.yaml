@@ -67,6 +67,7 @@ properties:
   tolerations: {$ref: "#/definitions/objects"}
   affinity: {type: object}
   priorityClassName: {type: string}
+  extraArgs: {type: array, items: {type: string}}
   extraEnv: {$ref: "#/definitions/objects"}
   extraVolumes: {$ref: "#/definitions/objects"}
   extraVolumeMounts: {$ref: "#/definitions/objects"}

@@ -89,6 +89,8 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 priorityClassName: ""
+# Further flags of "towline run", such as --log-level=debug.
+extraArgs: []
 extraEnv: []
 # For the kubeconfigs of further clusters.
 extraVolumes: []

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
@@ -49,6 +51,7 @@ func newRunCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	flags := addStartFlags(command, "info")
+	profiles := command.Flags().Uint16("profile-port", 0, "serve Go's profiles on this port of 127.0.0.1, under /debug/pprof/")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		configuration, level, err := flags.load()
 		if err != nil {
@@ -65,6 +68,14 @@ func newRunCommand() *cobra.Command {
 		chat := slack.FromEnvironment(configuration, nil)
 		chat.Log = logs.New(command.ErrOrStderr(), level, chat.BotToken, chat.AppToken, chat.SigningSecret)
 		slog.SetDefault(chat.Log)
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(50) // the heap is mostly a cache that stays, and the bot is mostly idle
+		}
+		if *profiles != 0 {
+			if err := serveProfiles(command.Context(), *profiles); err != nil {
+				return err
+			}
+		}
 		return app.Run(command.Context(), app.Options{Config: configuration, Home: home, Clock: clock.RealClock{}, Log: chat.Log}, chat)
 	}
 	return command

@@ -39,12 +39,16 @@ func TestThePackagedChartInstallsUnderTheRestrictedProfile(t *testing.T) {
 	}
 	first := deploy(`
 replicas: 2
+extraArgs: [--log-level=debug]
 tolerations: [{key: system, operator: Exists}]
 podDisruptionBudget: {enabled: true}
 networkPolicy: {enabled: true, from: [{namespaceSelector: {}}], egress: [{ports: [{port: 443}]}]}`)
 	lab.Must(t, server.Client.List(t.Context(), &api.IncidentList{}))
 	if image := first.Spec.Containers[0].Image; image != "towline:v1.2.3" {
 		t.Errorf("the image is %s", image)
+	}
+	if args := strings.Join(first.Spec.Containers[0].Args, " "); args != "run --config /etc/towline/towline.yaml --log-level=debug" {
+		t.Errorf("the arguments are %s", args)
 	}
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "flux-system", Name: "towline"}, Spec: first.Spec}
 	lab.Must(t, server.Client.Create(t.Context(), pod))

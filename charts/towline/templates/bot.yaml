@@ -50,7 +50,7 @@ spec:
           image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}
-          args: [run, --config, /etc/towline/towline.yaml]
+          args: {{ concat (list "run" "--config" "/etc/towline/towline.yaml") .Values.extraArgs | toJson }}
           env:
             {{- range list "SLACK_BOT_TOKEN" (ternary "SLACK_SIGNING_SECRET" "SLACK_APP_TOKEN" (eq .Values.config.slack.mode "http")) }}
             - name: {{ . }}
