@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, image]
+  build-tags: [bench, browser, image]
 
 formatters:
   enable: [gofmt]

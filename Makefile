@@ -4,10 +4,14 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Flags for "go test", such as TESTFLAGS=-race.
 TESTFLAGS ?=
+RELEASES ?= 1000
+SAMPLES ?= 100
+DURATION ?= 20m
+BENCHFLAGS = -releases $(RELEASES) -profiles '$(abspath $(PROFILES))'
 
 include $(wildcard make/*.mk)
 
-.PHONY: help build test test-browser test-image demo lint generate verify
+.PHONY: help build test test-browser test-image bench soak demo lint generate verify
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,13 +28,19 @@ test-browser: tools ## Drive the demo in headless Chromium; SCREENSHOTS=folder k
 test-image: tools ## Run the Dockerfile's build command, and its binary as a non-root user in an empty root (Linux)
 	go test -timeout 30m -tags image -run Image $(TESTFLAGS) ./test/install
 
+bench: tools ## Measure speed and size (Linux); RELEASES=10000 for the large size, PROFILES=folder keeps profiles
+	go test -v -count 1 -timeout 0 -tags bench -run TestBench ./test/bench -args $(BENCHFLAGS) -samples $(SAMPLES)
+
+soak: tools ## Churn releases for DURATION (20m), and fail if memory, goroutines or stored objects grow (Linux)
+	go test -v -count 1 -timeout 0 -tags bench -run TestSoak ./test/bench -args $(BENCHFLAGS) -duration $(DURATION)
+
 demo: tools ## Try Towline on this machine, with no cluster and no Slack
 	go build -o bin/demo ./test/demo
 	@# Not "go run", which reports Ctrl-C as an error.
 	bin/demo
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
-	go vet -tags browser,image ./...
+	go vet -tags bench,browser,image ./...
 	$(GOLANGCI_LINT) run
 
 generate: $(CONTROLLER_GEN) ## Write the CRDs, schemas and reference tables from the code

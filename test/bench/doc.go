@@ -1,0 +1,2 @@
+// Package bench measures the real binary against many releases: "make bench" and "make soak". See docs/performance.md.
+package bench
