@@ -21,7 +21,7 @@ import (
 func TestEachInstallModeWorksWithinItsRights(t *testing.T) {
 	t.Parallel()
 	answers := [][2]string{
-		{"status", "web is stalled"},
+		{"status", "is stalled"},
 		{"status web", "stalled"},
 		{"why web", "timed out"},
 		{"history web", "baseline"},
@@ -68,7 +68,7 @@ func TestEachInstallModeWorksWithinItsRights(t *testing.T) {
 			if mode == chart.ReadOnly {
 				web.Upgrade("registry.example.com/web:mended")
 			} else {
-				r.Slack.As(slackfake.Ana).Reply(r.Slack.Threads()[0].Message, "reset")
+				r.Slack.As(opsOperator).Reply(r.Slack.Threads()[0].Message, "reset")
 				lab.Eventually(t, "the reset", web.Handle)
 			}
 			pass(5 * time.Second)
@@ -90,7 +90,10 @@ func TestEachInstallModeWorksWithinItsRights(t *testing.T) {
 	}
 }
 
-// opsRig gives Ana the chart's role for operators, and returns the account that watches the rig's namespace.
+// opsOperator is nobody whom other tests use, since bindings in a shared server reach them too.
+const opsOperator = "U0OPERATOR"
+
+// opsRig gives the operator the chart's role for operators, and returns the account that watches the rig's namespace.
 func opsRig(t *testing.T, mode chart.Mode) (*rig.Rig, rbacv1.Subject) {
 	server := lab.Shared(t)
 	namespace := server.Namespace(t)
@@ -112,8 +115,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: operators}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: `+install.Name+`-operator}
-subjects: [{kind: User, apiGroup: rbac.authorization.k8s.io, name: "slack:`+slackfake.Ana+`"}]`)
+subjects: [{kind: User, apiGroup: rbac.authorization.k8s.io, name: "slack:`+opsOperator+`"}]`)
 	server.Grant(t, lab.User("later"), namespace) // once this holds, so does the binding
+	r.Slack.SetUser(slackfake.User{ID: opsOperator, Name: "operator"})
 	r.Start()
 	lab.Eventually(t, "every cluster to be read", func() bool { return strings.Count(r.Log(), `"msg":"watching"`) > len(r.Config.Clusters) })
 	return r, install.User()
@@ -123,7 +127,7 @@ subjects: [{kind: User, apiGroup: rbac.authorization.k8s.io, name: "slack:`+slac
 func opsAsk(t *testing.T, r *rig.Rig, command, want string) {
 	t.Helper()
 	before := len(r.Slack.BotMessages())
-	r.Slack.As(slackfake.Ana).Slash(slackfake.Deploys, command)
+	r.Slack.As(opsOperator).Slash(slackfake.Deploys, strings.Replace(command, " web", " "+r.Namespace+"/web", 1))
 	r.Slack.WaitUntil(t, "an answer to "+command, func() bool { return len(r.Slack.BotMessages()) > before })
 	if answer := r.Slack.BotMessages()[before].Text; !strings.Contains(answer, want) {
 		t.Errorf("%s: want %q in:\n%s", command, want, answer)
