@@ -68,7 +68,7 @@ imagePullSecrets: []
 # One replica works; the others stand by.
 replicas: 1
 
-# See docs/performance.md.
+# For about 1,000 releases: see docs/performance.md.
 resources:
   requests:
     cpu: 25m
