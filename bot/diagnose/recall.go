@@ -9,24 +9,22 @@ import (
 	"towline/internal/snapshot"
 )
 
-const attemptPrefix = "Attempt: "
-
 // attemptMark names what Flux is trying to deploy. It is the same for each retry, and differs after any change.
 func (d *diagnosis) attemptMark() []string {
 	switch subject := d.Subject; {
 	case subject.Helm != nil && subject.Helm.AttemptedValuesDigest != "":
 		digest := strings.TrimPrefix(subject.Helm.AttemptedValuesDigest, "sha256:")
-		return []string{attemptPrefix + "chart " + subject.Helm.AttemptedChartVersion + ", values " + digest[:min(len(digest), 7)]}
+		return []string{snapshot.AttemptMark + "chart " + subject.Helm.AttemptedChartVersion + ", values " + digest[:min(len(digest), 7)]}
 	case subject.Kind == snapshot.PlainHelm:
-		return []string{attemptPrefix + "revision " + strconv.Itoa(subject.Helm.Latest().Number)}
+		return []string{snapshot.AttemptMark + "revision " + strconv.Itoa(subject.Helm.Latest().Number)}
 	case subject.Kustomize != nil && subject.Kustomize.AttemptedRevision != "":
-		return []string{attemptPrefix + shortRevision(subject.Kustomize.AttemptedRevision)}
+		return []string{snapshot.AttemptMark + shortRevision(subject.Kustomize.AttemptedRevision)}
 	default:
 		return nil
 	}
 }
 
-func isAttemptMark(line string) bool { return strings.HasPrefix(line, attemptPrefix) }
+func isAttemptMark(line string) bool { return strings.HasPrefix(line, snapshot.AttemptMark) }
 
 func withoutAttemptMark(evidence []string) []string {
 	return slices.DeleteFunc(slices.Clone(evidence), isAttemptMark)

@@ -185,10 +185,14 @@ func excerpts(concern api.Concern) []message.Section {
 	for _, excerpt := range concern.Excerpts {
 		sections = append(sections, message.Section{Heading: excerpt.Label, Code: excerpt.Text})
 	}
-	if len(sections) == 0 && len(concern.Findings) > 0 && len(concern.Findings[0].Evidence) > 0 {
-		return []message.Section{{Heading: "Evidence", Code: message.Shorten(strings.Join(first(concern.Findings[0].Evidence, 2), "\n"), 600)}}
+	if len(sections) > 0 || len(concern.Findings) == 0 {
+		return sections
 	}
-	return sections
+	quotes := slices.DeleteFunc(slices.Clone(concern.Findings[0].Evidence), func(line string) bool { return strings.HasPrefix(line, snapshot.AttemptMark) })
+	if len(quotes) == 0 {
+		return nil
+	}
+	return []message.Section{{Heading: "Evidence", Code: message.Shorten(strings.Join(first(quotes, 2), "\n"), 600)}}
 }
 
 // names gives each object as briefly as is clear beside the subject.

@@ -40,7 +40,9 @@ func (c *Client) Verify(ctx context.Context) error {
 }
 
 // Checks tests the tokens, the scopes and every configured channel. It posts nothing.
-func (c *Client) Checks(ctx context.Context) []Check { return c.checks(ctx, c.options.Config.AllChannels()) }
+func (c *Client) Checks(ctx context.Context) []Check {
+	return c.checks(ctx, c.options.Config.AllChannels())
+}
 
 func (c *Client) checks(ctx context.Context, channels []string) []Check {
 	bot := Check{Name: "bot token", Err: botToken.checkKind(c.options.BotToken)}

@@ -52,3 +52,6 @@ type Excerpt struct {
 	Label string `json:"label"`
 	Text  string `json:"text"`
 }
+
+// AttemptMark starts the line of evidence that says which attempt a finding is about. Cards leave it out.
+const AttemptMark = "Attempt: "

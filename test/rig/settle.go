@@ -71,7 +71,13 @@ func (r *Rig) watches(write lab.Write) bool {
 func (r *Rig) await(bot *running, what string, done func() bool) {
 	r.t.Helper()
 	deadline := time.Now().Add(lab.Patience)
-	for pause := 100 * time.Microsecond; !done(); pause = min(2*pause, 5*time.Millisecond) {
+	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
+		began := time.Now()
+		if done() {
+			return
+		}
+		// Asking takes the engine's lock, for long in a storm, and must leave the bot time to work.
+		pause = max(pause, 10*time.Since(began)-10*time.Millisecond)
 		select {
 		case <-bot.ended:
 			if bot.err != nil {
