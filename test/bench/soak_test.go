@@ -63,7 +63,7 @@ func TestSoak(t *testing.T) {
 		{name: "Goroutines", read: func() float64 { return b.metric("go_goroutines") }, noise: count(5)},
 		{name: "Incidents", read: func() float64 { return f.stored("incidents") }, noise: count(3)},
 		// A deleted release's history is kept for up to an hour, and a command's record for a day.
-		{name: "Histories beyond one a preview", read: func() float64 { return f.stored("deployhistories") - float64(c.previews) }, noise: count(3)},
+		{name: "Histories beyond one a deployed release", read: func() float64 { return max(0, f.stored("deployhistories")-float64(c.deployed())) }, noise: count(0)},
 		{name: "Requests beyond one a command", read: func() float64 { return max(0, f.stored("requests")-float64(c.commands)) }, noise: count(0)},
 	}
 	var result table
@@ -112,6 +112,9 @@ type churn struct {
 	beats, failures, previews, commands int
 	preview                             *fluxfake.Release
 }
+
+// deployed counts the releases that have had a deploy.
+func (c *churn) deployed() int { return deploying + min(c.failures, channels) + c.previews }
 
 func (c *churn) run(length time.Duration) {
 	paced(int(length/beat), beat, func(int) {
