@@ -42,7 +42,7 @@ func (l *Ledger) Shown(copied *api.Incident, links LinkMaker) {
 }
 
 // Lost notes that the card with that key was deleted, or that its channel cannot be used. A new card goes to the
-// channel given. An incident that is over and was announced is not worth one.
+// channel given. A deleted card is not worth one once its incident is over.
 func (l *Ledger) Lost(name, key, channel string, now time.Time) {
 	in := l.all[name]
 	if in == nil || in.Spec.Thread.Key != key {
@@ -50,7 +50,7 @@ func (l *Ledger) Lost(name, key, channel string, now time.Time) {
 	}
 	thread := &in.Spec.Thread
 	thread.Outbox = nil
-	if in.Spec.State != api.Open && thread.Card != "" {
+	if in.Spec.State != api.Open && thread.Card != "" && channel == thread.Route {
 		*thread = api.Thread{Route: thread.Route, Sequence: thread.Sequence}
 		l.changed[name] = true
 		return

@@ -105,7 +105,9 @@ func TestAnArchivedChannelsMessagesGoToTheDefaultOne(t *testing.T) {
 			}
 			r.Slack.Archive(team)
 			if midway {
+				r.Stop()
 				mend(web)
+				r.Restart()
 			} else {
 				stall(web)
 			}

@@ -279,7 +279,10 @@ func (e processBinary) doctorInEachMode(t *testing.T) {
 		chart.Namespaced: "turned off by watch.namespaced",
 	} {
 		p := e.deploy(t, lab.Shared(t), chart.Options{Mode: mode}).Start("doctor")
-		if p.Status() != 0 || !strings.Contains(p.Stdout(), lacks) || strings.Contains(p.Stdout(), "Without it") {
+		status := p.Status()
+		// The last check may pick an artifact that another test left behind.
+		rights, _, _ := strings.Cut(p.Stdout(), "artifact server")
+		if status != 0 || !strings.Contains(rights, lacks) || strings.Contains(rights, "Without it") {
 			t.Errorf("%s: want no right missing, and %q", mode, lacks)
 		}
 	}
