@@ -23,10 +23,21 @@ func together(count int, do func(int)) {
 	workqueue.ParallelizeUntil(context.Background(), 25, count, do)
 }
 
+// newStormRig has several namespaces, since the lab's API server reads all of one's Secrets to list a release's records.
+func newStormRig(t *testing.T, options rig.Options) *rig.Rig {
+	t.Helper()
+	for range 20 {
+		options.Namespaces = append(options.Namespaces, lab.Shared(t).Namespace(t))
+	}
+	r, _ := newRig(t, options)
+	return r
+}
+
 func installMany(r *rig.Rig, edit func(*helmv2.HelmRelease)) []*fluxfake.Release {
 	releases := make([]*fluxfake.Release, stormSize)
 	together(stormSize, func(i int) {
-		releases[i] = r.Flux.Install(fluxfake.Spec{Namespace: r.Namespace, Name: fmt.Sprint("app-", i), Revisions: 1, Edit: edit})
+		namespace := r.Config.Watch.Namespaces[i%len(r.Config.Watch.Namespaces)]
+		releases[i] = r.Flux.Install(fluxfake.Spec{Namespace: namespace, Name: fmt.Sprint("app-", i), Revisions: 1, Edit: edit})
 	})
 	r.Settle(nil)
 	return releases
@@ -34,10 +45,10 @@ func installMany(r *rig.Rig, edit func(*helmv2.HelmRelease)) []*fluxfake.Release
 
 func TestFiveHundredReleasesOnOneFailingSourceAreOneThread(t *testing.T) {
 	t.Parallel()
-	r, _ := newRig(t, rig.Options{})
+	r := newStormRig(t, rig.Options{})
 	releases := installMany(r, func(release *helmv2.HelmRelease) {
 		release.Spec.Chart, release.Status.HelmChart = nil, ""
-		release.Spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: "OCIRepository", Name: "chart"}
+		release.Spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: "OCIRepository", Namespace: r.Namespace, Name: "chart"}
 	})
 	source := r.Server.Apply(t, r.Namespace, `
 apiVersion: source.toolkit.fluxcd.io/v1
@@ -58,17 +69,17 @@ status:
 // The stand-in keeps Slack's real rate limits here.
 func TestFiveHundredUnrelatedFailuresAreASummary(t *testing.T) {
 	t.Parallel()
-	r, _ := newRig(t, rig.Options{Slack: slackfake.Options{Speedup: 1}})
-	r.Server.Grant(t, lab.User("slack:"+slackfake.Ana), r.Namespace, lab.Rule("helmreleases.helm.toolkit.fluxcd.io", "get"))
+	r := newStormRig(t, rig.Options{Slack: slackfake.Options{Speedup: 1}})
+	r.Server.Grant(t, lab.User("slack:"+slackfake.Cho), "", lab.Rule("helmreleases.helm.toolkit.fluxcd.io", "get"))
 	for batch := range slices.Chunk(installMany(r, nil), stormSize/20) {
 		together(len(batch), func(i int) { stall(batch[i]) })
 		r.Decide(nil)
 		r.Clock.Step(3 * time.Second)
 	}
-	ana := r.Slack.As(slackfake.Ana)
-	ana.Slash(slackfake.Deploys, "why app-499")
+	cho := r.Slack.As(slackfake.Cho)
+	cho.Slash(slackfake.Deploys, "why app-499")
 	r.Slack.WaitText(t, "app-499", "timed out")
-	ana.Slash(slackfake.Deploys, "status app-498")
+	cho.Slash(slackfake.Deploys, "status app-498")
 	r.Slack.WaitText(t, "app-498", "stalled")
 	r.Settle(nil)
 

@@ -72,7 +72,7 @@ func TestTwoClustersHaveTheirOwnRoutesRightsAndOutages(t *testing.T) {
 	}
 
 	operate := lab.Rule("helmreleases.helm.toolkit.fluxcd.io", "get", "reconcile")
-	c.Server.Grant(t, lab.User("slack:"+slackfake.Ana), "", operate)
+	c.Server.Grant(t, lab.User("slack:"+slackfake.Ana), c.Namespace, operate)
 	c.edge.Grant(t, lab.User("slack:"+slackfake.Ben), "", operate)
 	requested := func(server *lab.Server) bool {
 		var release helmv2.HelmRelease

@@ -82,13 +82,17 @@ type secretsSweep struct {
 	printed  strings.Builder
 }
 
+// secretsAdmin has rights in every namespace of the shared server, so no other test may use this person.
+const secretsAdmin = "U0SECRETSADMIN"
+
 func TestSecretsStayOutOfEverythingOverAllRecordingsAndCommands(t *testing.T) {
 	t.Parallel()
 	for _, name := range recordings.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := rig.New(t, rig.Options{})
-			r.Server.Grant(t, lab.User("slack:"+slackfake.Ana), "", lab.Rule("*.*", "*"))
+			r.Slack.SetUser(slackfake.User{ID: secretsAdmin, Name: "admin"})
+			r.Server.Grant(t, lab.User("slack:"+secretsAdmin), "", lab.Rule("*.*", "*"))
 			s := &secretsSweep{rig: r, answered: map[string]bool{},
 				diffShell: newDiffShell(t, r.Namespace, app.TerminalOptions{StateNamespace: r.Install.Namespace})}
 			s.terminal.Runner.Clock = secretsImpatience{}
@@ -195,7 +199,7 @@ var secretsOutcome = regexp.MustCompile(`"msg":"command (?:done|failed|refused|c
 
 // inSlack shares the answer, since only then does it come with its attachment, and confirms whatever is asked.
 func (s *secretsSweep) inSlack(line string, acting bool) {
-	ana := s.rig.Slack.As(slackfake.Ana)
+	admin := s.rig.Slack.As(secretsAdmin)
 	await := func(send func()) string {
 		logged, messages := len(s.rig.Log()), len(s.rig.Slack.BotMessages())
 		var outcome string
@@ -212,10 +216,10 @@ func (s *secretsSweep) inSlack(line string, acting bool) {
 	if name, _, _ := strings.Cut(line, " "); app.Commands().Named(name).FlagSet(commands.Slash).Lookup("timeout") != nil {
 		line += " --timeout 1s"
 	}
-	if outcome := await(func() { ana.Slash(slackfake.Deploys, line+" --share -n "+s.namespace) }); strings.Contains(outcome, "confirming") {
+	if outcome := await(func() { admin.Slash(slackfake.Deploys, line+" --share -n "+s.namespace) }); strings.Contains(outcome, "confirming") {
 		for _, m := range slices.Backward(s.rig.Slack.BotMessages()) {
 			if len(m.Buttons) > 0 && strings.HasPrefix(m.Buttons[0].Value, "confirm") {
-				await(func() { ana.Press(m, m.Buttons[0]) })
+				await(func() { admin.Press(m, m.Buttons[0]) })
 				break
 			}
 		}
