@@ -65,6 +65,16 @@ func TestHostileTextInAConditionStaysText(t *testing.T) {
 	}
 }
 
+func TestAMegabyteInAConditionStaysWithinSlacksLimits(t *testing.T) {
+	t.Parallel()
+	r, _ := newRig(t, rig.Options{})
+	install(r, "web").Block("ValuesError", hostile+strings.Repeat("é ", 350_000))
+	r.Settle(nil)
+	r.Pass(10 * time.Minute)
+	ask(t, r, "status web", "why web", "status")
+	expectInert(t, r, 2)
+}
+
 func TestHostileTextInALogStaysText(t *testing.T) {
 	t.Parallel()
 	r, _ := newRig(t, rig.Options{})
