@@ -19,6 +19,9 @@ linters:
     - wastedassign
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # With a warm cache, staticcheck can miss that a dependency's field is deprecated.
+      - {linters: [nolintlint], text: unused for linter "staticcheck"}
   settings:
     staticcheck:
       # Many errors are shown to people as sentences (ST1005), and quick fixes (QF) are matters of taste.

@@ -153,7 +153,7 @@ func (s *Server) Stop(t T) {
 // Resume starts a stopped API server again. Clients made earlier go on working.
 func (s *Server) Resume(t T) {
 	t.Helper()
-	s.plane.APIServer.Args = nil // envtest would take the last run's flags for templates
+	s.plane.APIServer.Args = nil //nolint:staticcheck // envtest fills this deprecated field, and would take the last run's flags for templates
 	Must(t, s.plane.APIServer.Start())
 	Must(t, s.awaitReady())
 }

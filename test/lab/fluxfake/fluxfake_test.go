@@ -70,7 +70,7 @@ func describe(t *testing.T, server *lab.Server, ref snapshot.Ref) string {
 	lab.Must(t, err)
 	statuses := map[string]string{}
 	for _, condition := range object.Conditions {
-		statuses[condition.Type] = string(condition.Status)
+		statuses[condition.Type] = condition.Status
 	}
 	return fmt.Sprintf("ready %s, stalled %t, %d records, the latest %d %s",
 		statuses["Ready"], statuses["Stalled"] == "True", len(revisions), record.Revision, record.Status)
