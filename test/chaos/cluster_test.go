@@ -66,6 +66,8 @@ func TestFluxMayBeInstalledAfterTowline(t *testing.T) {
 	r := rig.New(t, rig.Options{Server: server, Mode: chart.ReadOnly})
 	server.InstallFlux(t)
 	stall(install(r, "web"))
+	// A new kind's first watch may be refused while the API server fills its cache, and the bot waits for that too.
+	lab.Eventually(t, "web's thread", func() bool { return len(r.Told()) > 0 })
 	r.Settle(nil)
 	r.ExpectTold("^🔴 web ")
 }

@@ -72,6 +72,12 @@ func processStall(release *fluxfake.Release) {
 	release.Fail("")
 }
 
+// processFail is for a bot that dies at its first post. A stall takes two writes, and the second would be news to its heir.
+func processFail(release *fluxfake.Release) {
+	release.Upgrade("app:broken")
+	release.FailAndRetry("")
+}
+
 func processMend(release *fluxfake.Release) {
 	release.Upgrade("app:mended")
 	release.Succeed()
@@ -113,7 +119,7 @@ func (e processBinary) killMidIncident(t *testing.T) {
 	web := d.release("web")
 	first := d.Run("leading")
 	d.killAtNextPost(first)
-	processStall(web)
+	processFail(web)
 	first.Status()
 
 	second := d.Run("leading")
@@ -137,7 +143,7 @@ func (e processBinary) failOver(t *testing.T) {
 	}
 
 	d.killAtNextPost(first)
-	processStall(api)
+	processFail(api)
 	first.Status()
 	killed := time.Now()
 	processMend(web) // these two happen while nobody leads
