@@ -60,10 +60,23 @@ func failureOf(object *snapshot.Object) failure {
 	}
 }
 
+const helmLogs = "Last Helm logs:"
+
 // gist is the message without its preamble, and without the debug log that events append.
 func gist(message string) string {
-	message, _, _ = strings.Cut(message, "Last Helm logs:")
+	message, _, _ = strings.Cut(message, helmLogs)
 	return strings.TrimSpace(preamble.ReplaceAllString(message, ""))
+}
+
+// ends drops the middle of a very long message, since rules run while the engine waits. A wrapped error says what
+// failed first and why last.
+func ends(message string) string {
+	const kept = 8 << 10
+	message, _, _ = strings.Cut(message, helmLogs)
+	if len(message) <= 2*kept {
+		return message
+	}
+	return message[:kept] + "\n" + message[len(message)-kept:]
 }
 
 // oneLine makes a controller's message fit in a sentence.

@@ -74,6 +74,20 @@ func TestEveryMessageGetsItsCause(t *testing.T) {
 	}
 }
 
+func TestOnlyTheEndsOfAVeryLongMessageCount(t *testing.T) {
+	const said = "context deadline exceeded"
+	filler := strings.Repeat(" and so on ", 50_000)
+	for name, c := range map[string]struct{ message, cause string }{
+		"first":  {said + filler, "wait-timeout"},
+		"last":   {filler + said, "wait-timeout"},
+		"buried": {filler + said + filler, "unknown"},
+	} {
+		if got := diagnose.Brief(failing(snapshot.HelmRelease, "UpgradeFailed", c.message)).Cause; got != c.cause {
+			t.Errorf("%s: got %s, want %s", name, got, c.cause)
+		}
+	}
+}
+
 func TestTheCauseOutlivesARollbackOrAnUninstall(t *testing.T) {
 	for _, s := range slices.Concat(samples(t, "failure-messages"), samples(t, "upstream")) {
 		if s.Reason != "UpgradeFailed" && s.Reason != "InstallFailed" {

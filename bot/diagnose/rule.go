@@ -63,7 +63,7 @@ func ruleFor(f failure) rule {
 	if f.isZero() {
 		return silentRule
 	}
-	text := gist(f.message)
+	text := gist(ends(f.message))
 	rules := slices.Concat(inputRules, renderRules, applyRules, waitRules)
 	if i := slices.IndexFunc(rules, func(r rule) bool { return slices.Contains(r.reasons, f.reason) || matches(r.opening, text) }); i >= 0 {
 		return rules[i]
@@ -91,7 +91,7 @@ func matches(pattern *regexp.Regexp, text string) bool {
 
 // finding holds fixed sentences only.
 func (r rule) finding(object *snapshot.Object, f failure) snapshot.Finding {
-	text := gist(f.message)
+	text := gist(ends(f.message))
 	helps := matches(r.passing, text) && !matches(r.lasting, text)
 	// Flux loses a reset that arrives while a release waits for its source, and Helm alone has none.
 	lost := f.reason == "SourceNotReady" || object.Kind == snapshot.PlainHelm
