@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -39,11 +40,14 @@ func (s commandShell) run(args ...string) commandOutcome {
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(s.t.Context(), string(s.binary), args...)
 	command.Env, command.Stdout, command.Stderr = []string{"KUBECONFIG=" + s.kubeconfig}, &stdout, &stderr
-	ended := make(chan error, 1)
-	go func() { ended <- command.Run() }()
+	var ended atomic.Bool
+	go func() {
+		_ = command.Run() // the exit status says it all
+		ended.Store(true)
+	}()
 	lab.Eventually(s.t, "towline to end", func() bool {
 		s.meanwhile()
-		return len(ended) > 0
+		return ended.Load()
 	})
 	got := commandOutcome{command.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 	s.t.Logf("$ towline %s\n%s%s[%d]", strings.Join(args, " "), got.stdout, got.stderr, got.status)

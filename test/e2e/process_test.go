@@ -253,7 +253,7 @@ func (e processBinary) watch(t *testing.T, server *lab.Server) {
 	processMend(web)
 	p.Await("it prints the recovery", func() bool { return strings.Contains(p.Stdout(), "✓ web has recovered") })
 	p.Signal(os.Interrupt)
-	if status, printed := p.Status(), p.Stdout(); status != 0 || strings.Count(printed, "└") != 1 || strings.Contains(printed, "\x1b") {
+	if status, printed := p.Status(), p.Stdout(); status != 0 || strings.Count(printed, "└ ✓ web is ready") != 1 || strings.Contains(printed, "\x1b") {
 		t.Errorf("status %d; want 0, the card, its reply and no colour", status)
 	}
 }
