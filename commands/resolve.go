@@ -222,5 +222,5 @@ func (c *Command) needsTarget() bool {
 }
 
 func (c *Command) noTarget() error {
-	return BadInput("Say what to run %s on, as in: %s", c.Name, append(c.TerminalExamples(), c.Usage())[0])
+	return BadInput("%s needs a name, as in: %s", c.Name, append(c.TerminalExamples(), c.Usage())[0])
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"towline/bot/app"
 	"towline/bot/terminal"
 	"towline/commands"
 	"towline/internal/message"
@@ -92,6 +94,9 @@ func tightenBuiltIns(root *cobra.Command) {
 func refuseUnknownCommand(parent *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
+	}
+	if slices.ContainsFunc(app.Commands(), func(c commands.Command) bool { return c.ChatOnly && c.Name == args[0] }) {
+		return fmt.Errorf("%s works only in chat", args[0])
 	}
 	var names []string
 	for _, command := range parent.Commands() {

@@ -34,6 +34,7 @@ func TestBadUsageIsOneLineAndStatusTwo(t *testing.T) {
 		"verison":                                 `did you mean "version"?`,
 		"chek-config a.yaml --route a/b":          `did you mean "check-config"?`,
 		"banana":                                  `"towline --help" lists them`,
+		"approve":                                 "works only in chat",
 		"--banana":                                "unknown flag",
 		"version --outptu json":                   "did you mean --output?",
 		"version -o yaml":                         "text or json",

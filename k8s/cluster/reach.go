@@ -45,7 +45,7 @@ func explainKubeconfig(kubeconfig clientcmd.ClientConfig, context string, err er
 	case loadErr != nil:
 		return fmt.Errorf("the kubeconfig cannot be read: %w; check it with kubectl config view", loadErr)
 	case contexts == "":
-		return fmt.Errorf("there is no kubeconfig with a cluster at %s; give one with --kubeconfig or $KUBECONFIG", files)
+		return fmt.Errorf("there is no kubeconfig with a cluster at %s; name one with $KUBECONFIG or --kubeconfig", files)
 	case context != "" && raw.Contexts[context] == nil:
 		return fmt.Errorf("the kubeconfig has no context %q; it has %s", context, contexts)
 	case context == "" && raw.Contexts[raw.CurrentContext] == nil:

@@ -34,7 +34,7 @@ func TestEachWayOfNotConnectingNamesItsCure(t *testing.T) {
 
 	for _, c := range []struct{ path, context, want string }{
 		{good, "", ""},
-		{"", "", "give one with --kubeconfig"},
+		{"", "", "name one with $KUBECONFIG or --kubeconfig"},
 		{good + ".missing", "", ".missing does not exist"},
 		{garbage, "", "cannot be read"},
 		{good, "prod", `no context "prod"; it has lab`},

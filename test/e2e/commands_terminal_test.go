@@ -104,7 +104,7 @@ func TestCommandsInTheTerminal(t *testing.T) {
 	admin.expect("reset web", 2, "HelmRelease/apps/web", "HelmRelease/staging/web")
 	admin.expect("reset apps/wbe", 2, "Did you mean HelmRelease/apps/web?")
 	admin.expect("rset apps/web", 2, `did you mean "reset"?`)
-	admin.expect("reset", 2, "Say what to run reset on")
+	admin.expect("reset", 2, "reset needs a name")
 	admin.expect("reset apps/web --timeout 5", 2, "5")
 	admin.expect("reset apps/risky", 1, "--yes", "Flux will uninstall it")
 	if got := admin.run("__complete", "reset", "-n", "apps", ""); !strings.HasPrefix(got.stdout, "risky\nweb\n:") {
