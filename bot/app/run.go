@@ -41,7 +41,7 @@ func Run(ctx context.Context, options Options, chat slack.Options) error {
 	} else if err != nil {
 		return err
 	}
-	return p.serve(ctx, b.lead)
+	return p.serve(ctx, b.lead, b.withdrawNotice)
 }
 
 func (b *bot) lead(term context.Context, duty *duty) error {
@@ -122,4 +122,9 @@ func (b *bot) noteLostHome(term context.Context) {
 		defer cancel()
 		b.parts.warn(ctx, "the notice about the home cluster could not be sent", b.notice.Raise(ctx, b.parts.clock.Now()))
 	}
+}
+
+// withdrawNotice is for an outage after which another replica leads, since that one knows nothing of the notice.
+func (b *bot) withdrawNotice(ctx context.Context) {
+	b.parts.warn(ctx, "the notice about the home cluster could not be withdrawn", b.notice.Withdraw(ctx, b.parts.clock.Now()))
 }

@@ -12,6 +12,9 @@ import (
 	"towline/k8s/api"
 )
 
+// clockSkew widens the search for a message that may have been posted.
+const clockSkew = 5 * time.Minute
+
 // parcel is what the courier knows of one incident.
 type parcel struct {
 	resourceVersion string
@@ -178,7 +181,7 @@ func (c *courier) post(ctx context.Context, name string) error {
 
 // send looks before it posts again. Where only looking fails, time after time, a duplicate is better than silence.
 func (c *courier) send(ctx context.Context, next posting, doubts int) (at message.Posted, found bool, err error) {
-	const clockSkew, blindEvery = 5 * time.Minute, 10
+	const blindEvery = 10
 	e := c.engine
 	if doubts > 0 {
 		at, found, err = e.Sender.Find(ctx, next.place, next.key, e.Clock.Since(next.queued)+clockSkew)

@@ -152,7 +152,7 @@ func (e *Engine) Reexamine(ref snapshot.Ref) {
 	})
 }
 
-func (e *Engine) step() {
+func (e *Engine) takeIn() {
 	e.inboxMutex.Lock()
 	inbox := e.inbox
 	e.inbox = nil
@@ -160,6 +160,10 @@ func (e *Engine) step() {
 	for _, do := range inbox {
 		do()
 	}
+}
+
+func (e *Engine) step() {
+	e.takeIn()
 	now := e.Clock.Now()
 	for _, observer := range e.Observers {
 		e.reports = append(e.reports, observer.Tick(now)...)

@@ -42,6 +42,7 @@ func (e *Engine) Status(cluster string, err error) {
 func (e *Engine) HomeTrouble() (time.Duration, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
+	e.takeIn() // or the end of a slow start would pass for an outage
 	home := e.clusters[e.Rules.Clusters[0]]
 	return e.Clock.Since(home.troubleSince), home.trouble
 }

@@ -12,6 +12,7 @@ import (
 	"towline/test/lab/chart"
 	"towline/test/lab/fluxfake"
 	"towline/test/rig"
+	"towline/test/slackfake"
 )
 
 func TestAnAPIServerThatGoesAwayIsOneNoticeAndNoRecovery(t *testing.T) {
@@ -22,6 +23,7 @@ func TestAnAPIServerThatGoesAwayIsOneNoticeAndNoRecovery(t *testing.T) {
 	stall(web)
 	r.Settle(nil)
 
+	r.Slack.Inject(slackfake.Fault{Kind: slackfake.DropAnswer, Method: "chat.postMessage"}) // the notice must end green even so
 	server.Stop(t)
 	lab.Eventually(t, "the notice", func() bool {
 		r.Clock.Step(5 * time.Second)

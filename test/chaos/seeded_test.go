@@ -50,7 +50,10 @@ func TestSeededFaults(t *testing.T) {
 func titles(r *rig.Rig) (titles []string) {
 	for _, thread := range r.Slack.Threads() {
 		title, _, _ := strings.Cut(thread.Text, "\n")
-		titles = append(titles, title)
+		// A cut watch reconnects in real time, and the recording's clock may leap minutes meanwhile.
+		if title != "✅ Towline has its cluster back" {
+			titles = append(titles, title)
+		}
 	}
 	slices.Sort(titles)
 	return titles

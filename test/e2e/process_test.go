@@ -35,6 +35,7 @@ func TestProcesses(t *testing.T) {
 		"a frozen leader posts nothing when it wakes": towline.freezeLeader,
 		"a standby passes on Slack's requests":        towline.forwardToLeader,
 		"losing the API server gives one notice":      towline.loseAPIServer,
+		"the notice ends under another leader":        towline.loseAPIServerAndLease,
 	} {
 		running.Go(func() { t.Run(name, test) })
 	}
@@ -202,6 +203,22 @@ func (e processBinary) loseAPIServer(t *testing.T) {
 	d.awaitCard(only, "web has recovered")
 	if threads := d.Slack.Threads(); len(threads) != 2 || !strings.Contains(threads[1].Text, "API server") {
 		t.Errorf("want the incident and one notice, got:\n%s", d.Slack.Transcript())
+	}
+}
+
+func (e processBinary) loseAPIServerAndLease(t *testing.T) {
+	server := lab.New(t, lab.Options{})
+	d := e.deploy(t, server, chart.Options{})
+	first := d.Run("leading")
+	server.Stop(t)
+	d.awaitCard(first, "has lost its own cluster")
+	first.Signal(syscall.SIGSTOP)
+	server.Resume(t)
+	d.Run("leading")
+	first.Signal(syscall.SIGCONT)
+	d.awaitCard(first, "has its cluster back")
+	if len(d.Slack.BotMessages()) != 1 {
+		t.Errorf("want one notice, got:\n%s", d.Slack.Transcript())
 	}
 }
 
