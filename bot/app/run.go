@@ -17,14 +17,20 @@ import (
 
 // bot is "towline run". Its parts are copied for each term of leadership, which has caches of its own.
 type bot struct {
-	parts  *parts
-	slack  *slack.Client
-	notice *engine.Notice
-	probe  *Probe
+	parts *parts
+	slack *slack.Client
+	probe *Probe
 }
 
 // Run is the bot. It returns when ctx ends, or with one line that says why it cannot work.
 func Run(ctx context.Context, options Options, chat slack.Options) error {
+	if err := run(ctx, options, chat); ctx.Err() == nil {
+		return err
+	}
+	return nil // a stop during the start is no fault
+}
+
+func run(ctx context.Context, options Options, chat slack.Options) error {
 	p, err := connect(ctx, options)
 	if err != nil {
 		return err
@@ -35,18 +41,18 @@ func Run(ctx context.Context, options Options, chat slack.Options) error {
 	}
 	chat.Metrics = p.metrics
 	b := &bot{parts: p, slack: slack.New(chat), probe: options.Probe}
-	b.notice = &engine.Notice{Sender: b.slack, Channel: p.config.Slack.Channel, Cluster: p.config.Cluster}
 	if err := b.slack.Verify(ctx); errors.Is(err, slack.ErrUnreachable) {
 		p.warn(ctx, "starting without Slack; messages are stored until it answers", err)
 	} else if err != nil {
 		return err
 	}
-	return p.serve(ctx, b.lead, b.withdrawNotice)
+	return p.serve(ctx, b.lead)
 }
 
 func (b *bot) lead(term context.Context, duty *duty) error {
 	p := new(*b.parts)
-	defer b.noteLostHome(term)
+	notice := &engine.Notice{Sender: b.slack, Channel: p.config.Slack.Channel, Cluster: p.config.Cluster}
+	defer b.noteLostHome(term, notice)
 	incidents, silences, err := p.loadState(term)
 	if err != nil {
 		return err
@@ -64,7 +70,8 @@ func (b *bot) lead(term context.Context, duty *duty) error {
 	if !w.awaitStart(ctx) {
 		return nil
 	}
-	running.Go(func() { p.every(ctx, tidyInterval, func() { b.tidy(ctx, p, w.engine) }) })
+	running.Go(func() { p.every(ctx, tidyInterval, func() { p.tidy(ctx, w.engine) }) })
+	running.Go(func() { p.every(ctx, tidyInterval, func() { p.mindHome(ctx, w.engine, notice) }) })
 	runner := p.chatHandler(b.slack, b.slack)
 	followed, err := runner.Recover(ctx, b.slack.Responder)
 	p.warn(ctx, "commands from before the start could not be followed on", err)
@@ -108,23 +115,17 @@ func (p *parts) loadState(ctx context.Context) ([]api.Incident, []api.Silence, e
 	}
 }
 
-func (b *bot) tidy(ctx context.Context, p *parts, running *engine.Engine) {
+func (p *parts) tidy(ctx context.Context, running *engine.Engine) {
 	for _, name := range running.Tidy() {
 		p.warn(ctx, "a spent silence could not be deleted", p.store.Silences.Delete(ctx, name))
 	}
-	p.mindHome(ctx, running, b.notice)
 }
 
 // noteLostHome posts the notice for a term that ended because the lease could not be reached.
-func (b *bot) noteLostHome(term context.Context) {
+func (b *bot) noteLostHome(term context.Context, notice *engine.Notice) {
 	if errors.Is(context.Cause(term), leader.ErrUnreachable) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(term), 2500*time.Millisecond)
 		defer cancel()
-		b.parts.warn(ctx, "the notice about the home cluster could not be sent", b.notice.Raise(ctx, b.parts.clock.Now()))
+		b.parts.warn(ctx, "the notice about the home cluster could not be sent", notice.Raise(ctx, b.parts.clock.Now()))
 	}
-}
-
-// withdrawNotice is for an outage after which another replica leads, since that one knows nothing of the notice.
-func (b *bot) withdrawNotice(ctx context.Context) {
-	b.parts.warn(ctx, "the notice about the home cluster could not be withdrawn", b.notice.Withdraw(ctx, b.parts.clock.Now()))
 }

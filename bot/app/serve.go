@@ -42,8 +42,8 @@ type replica struct {
 }
 
 // serve runs the HTTP server, and calls work for each term that this replica leads, until ctx ends or work fails.
-// Where leader election ends a term, context.Cause says why. While another replica leads, it calls relieved at intervals.
-func (p *parts) serve(ctx context.Context, work func(context.Context, *duty) error, relieved func(context.Context)) error {
+// Where leader election ends a term, context.Cause says why.
+func (p *parts) serve(ctx context.Context, work func(context.Context, *duty) error) error {
 	r := &replica{parts: p}
 	r.sighting.Store(&leader.Sighting{})
 	var address string
@@ -59,17 +59,6 @@ func (p *parts) serve(ctx context.Context, work func(context.Context, *duty) err
 	if !p.config.LeaderElection.Enabled {
 		return term(ctx)
 	}
-	ctx, stop := context.WithCancel(ctx)
-	var beside sync.WaitGroup
-	defer beside.Wait()
-	defer stop()
-	beside.Go(func() {
-		p.every(ctx, tidyInterval, func() {
-			if r.sighting.Load().Leader != "" {
-				relieved(ctx)
-			}
-		})
-	})
 	election := leader.Election{Home: p.clusters.Home(), Namespace: p.config.Namespace, Address: address, Observe: r.observe}
 	return election.Run(ctx, term)
 }

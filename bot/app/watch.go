@@ -127,7 +127,7 @@ func (p *parts) mindHome(ctx context.Context, running *engine.Engine, notice *en
 	} else if away >= patience {
 		err = notice.Raise(ctx, p.clock.Now().Add(-away))
 	}
-	p.warn(ctx, "the notice about the home cluster could not be sent", err)
+	p.warn(ctx, "the notice about the home cluster could not be sent or looked for", err)
 }
 
 func (p *parts) warn(ctx context.Context, text string, err error) {

@@ -12,9 +12,6 @@ import (
 	"towline/k8s/api"
 )
 
-// clockSkew widens the search for a message that may have been posted.
-const clockSkew = 5 * time.Minute
-
 // parcel is what the courier knows of one incident.
 type parcel struct {
 	resourceVersion string
@@ -181,7 +178,7 @@ func (c *courier) post(ctx context.Context, name string) error {
 
 // send looks before it posts again. Where only looking fails, time after time, a duplicate is better than silence.
 func (c *courier) send(ctx context.Context, next posting, doubts int) (at message.Posted, found bool, err error) {
-	const blindEvery = 10
+	const clockSkew, blindEvery = 5 * time.Minute, 10
 	e := c.engine
 	if doubts > 0 {
 		at, found, err = e.Sender.Find(ctx, next.place, next.key, e.Clock.Since(next.queued)+clockSkew)

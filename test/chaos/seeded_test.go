@@ -104,7 +104,17 @@ func play(t *testing.T, name string, random *rand.Rand) *rig.Rig {
 	}
 	player.Finish()
 	m.calmly(func() { player.Hold(time.Minute) })
-	r.Settle(nil)
+	// A fault that a request met before the calm may kill only now.
+	for r.Settle(nil); m.killed.Load(); r.Settle(nil) {
+		m.calmly(func() { m.settle(nil) })
+	}
+	lab.Eventually(t, "no notice to be red", func() bool {
+		red := slices.Contains(titles(r), "🔴 Towline has lost its own cluster")
+		if red {
+			r.Clock.Step(time.Second)
+		}
+		return !red
+	})
 	return r
 }
 

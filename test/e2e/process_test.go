@@ -212,11 +212,9 @@ func (e processBinary) loseAPIServerAndLease(t *testing.T) {
 	first := d.Run("leading")
 	server.Stop(t)
 	d.awaitCard(first, "has lost its own cluster")
-	first.Signal(syscall.SIGSTOP)
+	first.Kill()
 	server.Resume(t)
-	d.Run("leading")
-	first.Signal(syscall.SIGCONT)
-	d.awaitCard(first, "has its cluster back")
+	d.awaitCard(d.Run("leading"), "has its cluster back")
 	if len(d.Slack.BotMessages()) != 1 {
 		t.Errorf("want one notice, got:\n%s", d.Slack.Transcript())
 	}
