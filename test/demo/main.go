@@ -13,9 +13,14 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 )
 
 func main() {
+	// client-go complains on stderr of each read that Ctrl-C cuts short.
+	klog.SetLogger(logr.Discard())
 	address := flag.String("address", "", "the loopback address of the page, such as 127.0.0.1:8080 (default: a free port)")
 	if flag.Parse(); flag.NArg() > 0 {
 		flag.Usage()

@@ -19,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -54,7 +53,6 @@ type Server struct {
 // Start starts a server. The caller closes it.
 func Start(options Options) (*Server, error) {
 	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard()) // as the binary does: client-go complains on stderr of each read that a stop cuts short
 	dir, err := os.MkdirTemp("", "towline-lab-")
 	if err != nil {
 		return nil, err
