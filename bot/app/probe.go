@@ -19,9 +19,6 @@ type Probe struct {
 	engine atomic.Pointer[engine.Engine]
 }
 
-// Ready reports whether the bot is at work and has read its home cluster.
-func (p *Probe) Ready() bool { return p.engine.Load() != nil }
-
 // CatchUp has the bot look at its clock, and says whether any work is left.
 func (p *Probe) CatchUp() engine.Progress {
 	if running := p.engine.Load(); running != nil {

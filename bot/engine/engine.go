@@ -183,15 +183,20 @@ func (e *Engine) step() {
 }
 
 // Progress says how far the engine has got with all that it has been fed.
-type Progress struct{ Decided, Delivered bool }
+type Progress struct {
+	// Current is set while every cluster has been read and is being watched.
+	Current            bool
+	Decided, Delivered bool
+}
 
 // CatchUp takes a step at the clock's present time, and says whether any work is left.
 func (e *Engine) CatchUp() Progress {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.step()
-	progress := Progress{Decided: true, Delivered: e.courier.idle()}
+	progress := Progress{Current: true, Decided: true, Delivered: e.courier.idle()}
 	for _, c := range e.clusters {
+		progress.Current = progress.Current && c.trouble == nil
 		progress.Decided = progress.Decided && c.examinations.idle() && c.explanations.idle()
 	}
 	return progress

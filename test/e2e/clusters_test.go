@@ -106,6 +106,7 @@ func TestTwoClustersHaveTheirOwnRoutesRightsAndOutages(t *testing.T) {
 
 	c.edge.Resume(t)
 	c.Slack.WaitText(t, "edge answers again")
+	c.settle()
 	cache.Upgrade("app:good")
 	cache.Succeed()
 	c.settle()

@@ -119,7 +119,6 @@ subjects: [{kind: User, apiGroup: rbac.authorization.k8s.io, name: "slack:`+opsO
 	server.Grant(t, lab.User("later"), namespace) // once this holds, so does the binding
 	r.Slack.SetUser(slackfake.User{ID: opsOperator, Name: "operator"})
 	r.Start()
-	lab.Eventually(t, "every cluster to be read", func() bool { return strings.Count(r.Log(), `"msg":"watching"`) > len(r.Config.Clusters) })
 	return r, install.User()
 }
 

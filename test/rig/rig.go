@@ -113,7 +113,7 @@ func New(t lab.T, options Options) *Rig {
 	return r
 }
 
-// Start starts the bot, and waits until it has read the cluster and can hear commands.
+// Start starts the bot, and waits until it has read its clusters and can hear commands.
 func (r *Rig) Start() {
 	r.t.Helper()
 	r.Launch()
@@ -139,7 +139,8 @@ func (r *Rig) Launch() {
 		defer close(bot.ended)
 		bot.err = app.Run(ctx, options, chat)
 	}()
-	r.await(bot, "the bot to start", bot.probe.Ready)
+	// The bot waits only for its home cluster. A failure in one that is still being read would be told out of turn.
+	r.await(bot, "the bot to read every cluster", func() bool { return bot.probe.CatchUp().Current })
 }
 
 func (r *Rig) current() *running {
