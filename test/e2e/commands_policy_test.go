@@ -67,6 +67,27 @@ func TestApprovalTakesASecondPersonWithTheRight(t *testing.T) {
 	d.reply(ana, d.stall(free+"/tool", nil), "reset").says("Reset by ana").hides("approval")
 }
 
+func TestARuleOnResetCoversEveryRetry(t *testing.T) {
+	t.Parallel()
+	d := newCommandDesk(t, rig.Options{Configure: func(c *config.Config) { c.Approvals = []config.Approval{{Commands: []string{"reset"}}} }})
+	ana, ben, card := d.member("ana", "*"), d.member("ben", "resume"), d.stall("web", nil)
+	d.reply(ana, card, "force").says("needs approval")
+	d.reply(ana, card, "suspend --for 1m").says("needs approval")
+	d.untouched("web")
+
+	d.reply(ana, card, "suspend").says("Suspended by ana").hides("approval")
+	asked := d.slash(ana, "resume web").says("needs approval").only()
+	if !d.release("web").Spec.Suspend {
+		t.Fatal("web was resumed without approval")
+	}
+	d.click(ben, asked, "Approve").says("approved by ben")
+
+	d.install("api", nil)
+	for _, command := range []string{"force api", "suspend api --for 1h", "resume api"} {
+		d.slash(ana, command).says("by ana").hides("approval")
+	}
+}
+
 func TestReadOnlyTurnsOffEveryAction(t *testing.T) {
 	t.Parallel()
 	d := newCommandDesk(t, rig.Options{Mode: chart.ReadOnly})
