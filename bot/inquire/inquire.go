@@ -16,6 +16,7 @@ import (
 	"towline/k8s/api"
 	"towline/k8s/cluster"
 	"towline/k8s/secrets"
+	"towline/k8s/watch"
 	"towline/k8s/workload"
 )
 
@@ -38,10 +39,26 @@ func (q Inquirer) Card(ctx context.Context, object *snapshot.Object) snapshot.Ex
 	if len(e.Findings) == 0 {
 		e.Findings = []snapshot.Finding{diagnose.Brief(object)}
 	}
+	if e.BlockerCleared != "" && !q.stillFailed(ctx, object) {
+		e.BlockerCleared = ""
+	}
 	if !q.Config.Incidents.Logs {
 		return diagnose.WithoutLogs(e)
 	}
 	return e
+}
+
+// stillFailed reads a release again. A snapshot comes from a watch, which can lag behind the evidence, so objects that
+// are ready now may be the work of a later attempt.
+func (q Inquirer) stillFailed(ctx context.Context, seen *snapshot.Object) bool {
+	ctx, cancel := context.WithTimeout(ctx, workload.MaxTime)
+	defer cancel()
+	live, err := watch.Reader{Clusters: q.Clusters}.Get(ctx, seen.Ref)
+	if err != nil || live.Helm == nil {
+		return false
+	}
+	_, running := live.RunningAction()
+	return !running && live.Generation == seen.Generation && live.Helm.Latest().Number == seen.Helm.Latest().Number
 }
 
 // Pods gathers the evidence with the pods of every workload, and with their logs if asked and allowed in alerts.

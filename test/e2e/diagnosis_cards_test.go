@@ -1,12 +1,23 @@
 package e2e_test
 
 import (
+	"context"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"k8s.io/utils/clock"
+
+	"towline/bot/inquire"
 	"towline/config"
+	"towline/internal/snapshot"
+	"towline/k8s/api"
+	"towline/k8s/cluster"
+	"towline/k8s/watch"
 	"towline/test/lab"
+	"towline/test/lab/fluxfake"
 	"towline/test/lab/recordings"
 	"towline/test/rig"
 	"towline/test/slackfake"
@@ -94,6 +105,46 @@ func TestAStalledDatabaseIsNamedAndItsExpressionShown(t *testing.T) {
 	player.Until("reset")
 	if card = diagnosisCard(d).says(cluster + " is ready now, so a reset should succeed").only(); !diagnosisRecommendsReset(card) {
 		t.Errorf("the card does not lead with Reset: %s", card)
+	}
+}
+
+func TestALaterAttemptsSuccessIsNoReasonToReset(t *testing.T) {
+	t.Parallel()
+	server := lab.Shared(t)
+	namespace := server.Namespace(t)
+	web := fluxfake.New(t, server, clock.RealClock{}).Install(fluxfake.Spec{Namespace: namespace, Name: "web"})
+	web.Upgrade("app:slow")
+	web.Fail("")
+	inquirer := inquire.Inquirer{
+		Config: config.Default(), Clusters: cluster.Set{server.Connection}, Clock: clock.RealClock{}, Log: slog.New(slog.DiscardHandler),
+		Incidents: func(context.Context) ([]api.Incident, error) { return nil, nil },
+	}
+	ref := snapshot.Ref{Cluster: lab.ClusterName, Kind: snapshot.HelmRelease, Namespace: namespace, Name: "web"}
+	stalled, err := watch.Reader{Clusters: inquirer.Clusters}.Get(t.Context(), ref)
+	lab.Must(t, err)
+
+	web.RollOut()
+	if inquirer.Card(t.Context(), stalled).BlockerCleared == "" {
+		t.Error("a rollout that ended late went unnoticed")
+	}
+	web.Upgrade("app:good")
+	web.Succeed()
+	if news := inquirer.Card(t.Context(), stalled).BlockerCleared; news != "" {
+		t.Errorf("of a release that has moved on, the thread would hear %q", news)
+	}
+}
+
+func TestWhySaysThatAControllerIsDown(t *testing.T) {
+	t.Parallel()
+	d := newCommandDesk(t, rig.Options{})
+	ana := d.member("ana", "get")
+	for _, name := range []string{"web", "api"} {
+		d.install(name, nil).Change("app:2")
+	}
+	d.meanwhile = func() {}
+	d.Pass(time.Minute)
+	for _, name := range []string{"web", "api"} {
+		d.slash(ana, "why "+name).says(name+": controller-down", "helm-controller", "flux check")
 	}
 }
 

@@ -46,6 +46,9 @@ func (r *Release) Begin() {
 	r.putDeployment(false)
 }
 
+// RollOut has the Deployment become ready, of which Flux takes no notice.
+func (r *Release) RollOut() { r.putDeployment(true) }
+
 // Succeed ends the running attempt well.
 func (r *Release) Succeed() {
 	now := r.flux.clock.Now()
