@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/creack/pty"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,6 +29,8 @@ type commandShell struct {
 	kubeconfig string
 	// meanwhile plays Flux's part.
 	meanwhile func()
+	// typed, if set, waits at a terminal on standard input.
+	typed string
 }
 
 type commandOutcome struct {
@@ -40,6 +43,15 @@ func (s commandShell) run(args ...string) commandOutcome {
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(s.t.Context(), string(s.binary), args...)
 	command.Env, command.Stdout, command.Stderr = []string{"KUBECONFIG=" + s.kubeconfig}, &stdout, &stderr
+	if s.typed != "" {
+		keyboard, tty, err := pty.Open()
+		lab.Must(s.t, err)
+		defer keyboard.Close()
+		defer tty.Close()
+		_, err = keyboard.WriteString(s.typed)
+		lab.Must(s.t, err)
+		command.Stdin = tty
+	}
 	var ended atomic.Bool
 	go func() {
 		_ = command.Run() // the exit status says it all
@@ -62,6 +74,16 @@ func (s commandShell) expect(line string, status int, texts ...string) commandOu
 		s.t.Errorf("%s: want status %d, at most one line of error, and %q", line, status, texts)
 	}
 	return got
+}
+
+// answer runs a command that must ask first, and types a reply.
+func (s commandShell) answer(typed, line, text string) {
+	s.t.Helper()
+	s.typed = typed
+	got := s.run(strings.Fields(line)...)
+	if !strings.Contains(got.stderr, "At stake") || !strings.Contains(got.stderr, "[y/N]") || !strings.Contains(got.stdout+got.stderr, text) {
+		s.t.Errorf("%s, then %q: want a question and %q", line, typed, text)
+	}
 }
 
 func commandJSON[T any](t *testing.T, got commandOutcome) (value T) {
@@ -90,7 +112,7 @@ func TestCommandsInTheTerminal(t *testing.T) {
 	}
 	login := func(name, namespace, resource string, verbs ...string) commandShell {
 		server.Grant(t, lab.User(name), namespace, lab.Rule(resource, verbs...))
-		return commandShell{t, binary, lab.Kubeconfig(t, server.Login(t, name)), func() {}}
+		return commandShell{t: t, binary: binary, kubeconfig: lab.Kubeconfig(t, server.Login(t, name)), meanwhile: func() {}}
 	}
 	const releases = "helmreleases.helm.toolkit.fluxcd.io"
 	admin, viewer, narrow := login("root", "", "*.*", "*"), login("vic", "apps", releases, "get", "list"), login("nat", "apps", releases, "get", "reset")
@@ -107,6 +129,12 @@ func TestCommandsInTheTerminal(t *testing.T) {
 	admin.expect("reset", 2, "reset needs a name")
 	admin.expect("reset apps/web --timeout 5", 2, "5")
 	admin.expect("reset apps/risky", 1, "--yes", "Flux will uninstall it")
+	const endOfInput = "\x04"
+	for _, no := range []string{"\n", "n\n", "yesterday\n", endOfInput} {
+		admin.answer(no, "reset apps/risky", "nothing was done")
+	}
+	viewer.expect("history apps/web", 0, "no baseline yet")
+	admin.expect("history apps/web", 0, "v5", "30s", "failed")
 	if got := admin.run("__complete", "reset", "-n", "apps", ""); !strings.HasPrefix(got.stdout, "risky\nweb\n:") {
 		t.Errorf("completion gave %q", got.stdout)
 	}
@@ -138,6 +166,7 @@ func TestCommandsInTheTerminal(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	admin.expect("reset apps/risky --yes", 1, "Flux will not try again", "no room")
+	admin.answer(" Yes\n", "reset apps/risky", "Flux will not try again")
 	admin.expect("reconcile staging/web --timeout 1s", 1, "has not picked up")
 	admin.expect("suspend staging/web --for 2h new certificates", 0, "suspended by root", "new certificates")
 	admin.expect("resume apps/web", 1, "is not suspended")
