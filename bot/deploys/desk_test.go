@@ -56,7 +56,7 @@ func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func newDesk(t *testing.T, kind snapshot.Kind) *desk {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	d := &desk{
 		T: t, server: server, clock: clocktesting.NewFakeClock(time.Now().Truncate(s)), news: map[string]bool{},
 		ref: snapshot.Ref{Cluster: lab.ClusterName, Kind: kind, Namespace: server.Namespace(t), Name: "web"},

@@ -62,7 +62,7 @@ func expect(t *testing.T, report Report, status Status, name, detail string) {
 const channelValue = "config: {slack: {channel: " + slackfake.Deploys + "}}"
 
 func TestEachInstallOfTheChartPassesAndSaysWhatItLacks(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	for mode, lacks := range map[chart.Mode][]string{
 		chart.Default: nil, chart.ReadOnly: {"act on Flux", "record actions"},
 		chart.Namespaced: {"watch namespaces"}, chart.NoSecrets: {"read Helm's records"},
@@ -85,7 +85,7 @@ func TestEachInstallOfTheChartPassesAndSaysWhatItLacks(t *testing.T) {
 }
 
 func TestRemoteClustersAreExaminedEachOnItsOwn(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	remote := chart.Apply(t, server, chart.Options{Mode: chart.Remote})
 	d, _ := newDoctor(t, configured(t, fmt.Sprintf(`slack: {channel: "#deploys"}
 clusters: [{name: edge, kubeconfig: %q}, {name: lost, kubeconfig: missing.yaml}]`, lab.Kubeconfig(t, remote.Account))), lab.Kubeconfig(t, server.Config))
@@ -98,7 +98,7 @@ clusters: [{name: edge, kubeconfig: %q}, {name: lost, kubeconfig: missing.yaml}]
 }
 
 func TestMissingRightsAreNamed(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	server.Grant(t, lab.User("narrow"), "", lab.Rule("*.*", "get", "list"))
 	configuration := configured(t, "slack: {channel: '#deploys'}\nleaderElection: {enabled: true}\nnamespace: "+namespace)
@@ -152,7 +152,7 @@ spec:
 }
 
 func TestTheArtifactServer(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	artifacts := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "files") }))
 	source := server.Apply(t, namespace, fmt.Sprintf(`

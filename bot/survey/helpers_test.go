@@ -46,7 +46,7 @@ type world struct {
 
 func newWorld(t *testing.T, start string, wanted config.Digest) *world {
 	t.Parallel()
-	w := &world{t: t, server: lab.Shared(t), clock: clocktesting.NewFakeClock(instant(t, start)), chat: &chat{}}
+	w := &world{t: t, server: lab.Borrow(t), clock: clocktesting.NewFakeClock(instant(t, start)), chat: &chat{}}
 	w.namespace, w.flux = w.server.Namespace(t), fluxfake.New(t, w.server, w.clock)
 	counted := rest.CopyConfig(w.server.Config)
 	counted.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{next, w} })

@@ -34,7 +34,7 @@ type site struct {
 // newSite grants reading of these resources, or of all.
 func newSite(t *testing.T, readable ...string) *site {
 	t.Parallel()
-	s := &site{Server: lab.Shared(t), t: t}
+	s := &site{Server: lab.Borrow(t), t: t}
 	s.namespace = s.Namespace(t)
 	if len(readable) == 0 {
 		readable = []string{"*.*"}

@@ -85,7 +85,7 @@ func TestObjectsSkipsEmptyDocumentsAndOpensLists(t *testing.T) {
 }
 
 func TestARecordIsGivenOnlyToItsOwnRelease(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	byFlux, byHelm := server.Namespace(t), server.Namespace(t)
 	replay.New(t, server, "list-for-map", replay.Options{Namespace: byFlux}).Until("upgrade with extraArgs")
 	replay.New(t, server, "helm-killed", replay.Options{Namespace: byHelm}).Finish()

@@ -62,7 +62,7 @@ func (c *candidate) looksAgain(t *testing.T) {
 }
 
 func TestTheLeaseIsHandedOverOnlyAfterTheWorkHasStopped(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	server.Grant(t, lab.User("replica"), namespace, lab.Rule("leases.coordination.k8s.io", "get", "create", "update"))
 	election := Election{Home: lab.Connect(t, server.Login(t, "replica")), Namespace: namespace, Address: "127.0.0.1:1", Timing: patient}
@@ -85,7 +85,7 @@ func TestTheLeaseIsHandedOverOnlyAfterTheWorkHasStopped(t *testing.T) {
 }
 
 func TestALeaderStopsAsSoonAsItSeesAnotherHolder(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	c := start(t, Election{Home: server.Connection, Namespace: namespace, Timing: patient})
 	term := receive(t, "a term", c.terms)
@@ -123,7 +123,7 @@ func TestALeaderThatLosesItsAPIServerIsToldSoAndComesBack(t *testing.T) {
 }
 
 func TestWhatCanNeverWorkIsAnError(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	for want, election := range map[string]Election{
 		"allow get, create and update on leases": {Home: lab.Connect(t, server.Login(t, "nobody")), Namespace: server.Namespace(t)},
 		"create the namespace":                   {Home: server.Connection, Namespace: "missing"},

@@ -23,7 +23,7 @@ func incident(name, outcome string) *api.Incident {
 }
 
 func TestOverwriteWinsWhereUpdateConflicts(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	incidents := store.New(server.Connection, server.Namespace(t)).Incidents
 	mine := incident("web", "mine")
 	lab.Must(t, incidents.Create(t.Context(), mine))
@@ -38,7 +38,7 @@ func TestOverwriteWinsWhereUpdateConflicts(t *testing.T) {
 }
 
 func TestAnUnreadableObjectHidesNoOther(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	incidents := store.New(server.Connection, namespace).Incidents
 	lab.Must(t, incidents.Create(t.Context(), incident("web", "")))
@@ -52,7 +52,7 @@ func TestAnUnreadableObjectHidesNoOther(t *testing.T) {
 }
 
 func TestAStaleCRDIsAnErrorAndNotLostData(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	incidents := store.New(server.Connection, server.Namespace(t)).Incidents
 	crds := server.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
 	_, err := crds.Patch(t.Context(), "incidents.towline.dev", types.JSONPatchType,

@@ -27,7 +27,7 @@ func together(count int, do func(int)) {
 func newStormRig(t *testing.T, options rig.Options) *rig.Rig {
 	t.Helper()
 	for range 20 {
-		options.Namespaces = append(options.Namespaces, lab.Shared(t).Namespace(t))
+		options.Namespaces = append(options.Namespaces, lab.Borrow(t).Namespace(t))
 	}
 	r, _ := newRig(t, options)
 	return r

@@ -18,7 +18,7 @@ import (
 
 const edgeChannel = "C0EDGE00001"
 
-// twoClusters is a bot at home in the shared server, which also watches the cluster "edge" as the chart's remote account.
+// twoClusters is a bot at home in a borrowed server, which also watches the cluster "edge" as the chart's remote account.
 type twoClusters struct {
 	*rig.Rig
 	edge     *lab.Server
@@ -27,7 +27,7 @@ type twoClusters struct {
 
 func newTwoClusters(t *testing.T) twoClusters {
 	t.Helper()
-	edge, namespace := lab.New(t, lab.Options{}), lab.Shared(t).Namespace(t)
+	edge, namespace := lab.New(t, lab.Options{}), lab.Borrow(t).Namespace(t)
 	edge.EnsureNamespace(t, namespace)
 	account := chart.Apply(t, edge, chart.Options{Mode: chart.Remote}).Account
 	r := rig.New(t, rig.Options{Namespaces: []string{namespace}, Stopped: true, Configure: func(c *config.Config) {

@@ -82,7 +82,7 @@ func TestACommandThatArrivesLateIsAskedAgain(t *testing.T) {
 
 func TestAForgedButtonHasOnlyItsClickersRights(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	own, foreign := server.Namespace(t), server.Namespace(t)
 	d := newCommandDesk(t, rig.Options{Namespaces: []string{own, foreign}})
 	d.Slack.SetChannel(slackfake.Channel{ID: "C0OTHER", Name: "other"})

@@ -55,7 +55,7 @@ func (d *commandDesk) upgrading(name string) bool {
 	return false
 }
 
-// commandUser is a Slack user whom no other test knows, since bindings outlive no test but are seen by all.
+// commandUser is a Slack user who begins with no rights.
 type commandUser struct {
 	slackfake.Actor
 	id string

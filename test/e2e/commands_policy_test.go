@@ -15,7 +15,7 @@ import (
 
 func TestApprovalTakesASecondPersonWithTheRight(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	guarded, free := server.Namespace(t), server.Namespace(t)
 	d := newCommandDesk(t, rig.Options{Namespaces: []string{guarded, free}, Configure: func(c *config.Config) {
 		c.Approvals = []config.Approval{{Commands: []string{"reset"}, Namespaces: []string{guarded}, Expiry: config.Duration{Duration: 5 * time.Minute}}}
@@ -102,7 +102,7 @@ func TestReadOnlyTurnsOffEveryAction(t *testing.T) {
 
 func TestMappedIdentitiesUseExistingBindings(t *testing.T) {
 	t.Parallel()
-	namespace := lab.Shared(t).Namespace(t)
+	namespace := lab.Borrow(t).Namespace(t)
 	d := newCommandDesk(t, rig.Options{Namespaces: []string{namespace}, Configure: func(c *config.Config) {
 		c.Access = config.Access{
 			Users:  []config.UserMapping{{SlackID: slackfake.Cho, User: "cho-by-id"}, {SlackID: slackfake.Ben, User: "system:admin"}},
@@ -159,7 +159,7 @@ func TestRightsAreAskedOnTheExactObject(t *testing.T) {
 
 func TestAConfinedChannelNarrowsRightsAndGrantsNone(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	team, other := server.Namespace(t), server.Namespace(t)
 	d := newCommandDesk(t, rig.Options{Namespaces: []string{team, other}, Stopped: true, Configure: func(c *config.Config) {
 		c.Channels = []config.Channel{{Channel: "#team", Namespaces: []string{team}}}

@@ -222,7 +222,7 @@ func TestAResetThatNoControllerTakesUpSaysSo(t *testing.T) {
 
 func TestResetCoversTheReleasesOfOneThread(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	own, foreign := server.Namespace(t), server.Namespace(t)
 	d := newCommandDesk(t, rig.Options{Namespaces: []string{own, foreign}, Stopped: true})
 	names := []string{foreign + "/ledger", foreign + "/payroll"}

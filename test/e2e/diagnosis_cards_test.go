@@ -110,7 +110,7 @@ func TestAStalledDatabaseIsNamedAndItsExpressionShown(t *testing.T) {
 
 func TestALaterAttemptsSuccessIsNoReasonToReset(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	web := fluxfake.New(t, server, clock.RealClock{}).Install(fluxfake.Spec{Namespace: namespace, Name: "web"})
 	web.Upgrade("app:slow")

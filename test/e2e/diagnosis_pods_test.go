@@ -117,7 +117,7 @@ func TestAReleaseInAnotherClusterIsNotExplainedFromThisOne(t *testing.T) {
 
 func TestEvidenceFromAnotherNamespaceNeedsRightsThere(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	home, shop := server.Namespace(t), server.Namespace(t)
 	d := newCommandDesk(t, rig.Options{Namespaces: []string{home, shop}})
 	server.Apply(t, shop, `apiVersion: apps/v1

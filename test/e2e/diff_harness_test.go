@@ -33,7 +33,7 @@ type diffShell struct {
 }
 
 func newDiffShell(t *testing.T, namespace string, options app.TerminalOptions) diffShell {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	options.Kubeconfig = lab.Kubeconfig(t, server.Config)
 	opened, err := app.OpenTerminal(t.Context(), options)
 	lab.Must(t, err)
@@ -43,7 +43,7 @@ func newDiffShell(t *testing.T, namespace string, options app.TerminalOptions) d
 
 // diffShellIn opens a shell in a new namespace.
 func diffShellIn(t *testing.T) diffShell {
-	return newDiffShell(t, lab.Shared(t).Namespace(t), app.TerminalOptions{})
+	return newDiffShell(t, lab.Borrow(t).Namespace(t), app.TerminalOptions{})
 }
 
 // try runs a line, with file as the content of -f unless it is empty. A last word "json" stands for "-o json".

@@ -17,7 +17,7 @@ import (
 
 func TestDiffFetchesArtifactsThroughTheAPIServer(t *testing.T) {
 	t.Parallel()
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace, archive := server.Namespace(t), "the archive"
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/helmchart/web.tgz" {

@@ -39,7 +39,7 @@ func driftSummaries(r *rig.Rig, channel string) []slackfake.Thread {
 func TestDriftSummary(t *testing.T) {
 	t.Parallel()
 	const teamChannel = "C0TEAM"
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	apps, team := server.Namespace(t), server.Namespace(t)
 	due := time.Now().UTC().Add(6 * time.Hour).Truncate(time.Hour)
 	r := rig.New(t, rig.Options{Namespaces: []string{apps, team}, Configure: func(c *config.Config) {

@@ -19,7 +19,7 @@ import (
 func TestDriftInTheTerminal(t *testing.T) {
 	t.Parallel()
 	shell := diffShellIn(t)
-	replay.New(t, lab.Shared(t), "drift", replay.Options{Namespace: shell.namespace}).Finish()
+	replay.New(t, lab.Borrow(t), "drift", replay.Options{Namespace: shell.namespace}).Finish()
 	for line, parts := range map[string][]string{
 		"drift web":      {"web has drifted", "kubectl-set", "(values hidden)"},
 		"drift web json": {`"checked": 1`, `"by": "kubectl-set"`, `"secret": true`, `"state": "missing"`, `"unchecked": []`},

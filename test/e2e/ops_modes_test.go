@@ -40,7 +40,7 @@ func TestEachInstallModeWorksWithinItsRights(t *testing.T) {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
 			r, account := opsRig(t, mode)
-			flux, cluster := fluxfake.New(t, lab.Shared(t), r.Clock), r.Config.Cluster
+			flux, cluster := fluxfake.New(t, lab.Borrow(t), r.Clock), r.Config.Cluster
 			if mode == chart.Remote {
 				cluster = r.Config.Clusters[0].Name
 			}
@@ -77,7 +77,7 @@ func TestEachInstallModeWorksWithinItsRights(t *testing.T) {
 			r.ExpectCard(0, "web has recovered")
 
 			r.Stop()
-			calls := lab.Shared(t).Audit(t, account).Drain()
+			calls := lab.Borrow(t).Audit(t, account).Drain()
 			for _, call := range calls {
 				if call.Status == http.StatusForbidden && !strings.Contains(call.URI, "/helmrepositories/towline-") { // the lab's probe of the policy
 					t.Errorf("the chart does not allow %s %s", call.Verb, call.URI)
@@ -90,12 +90,12 @@ func TestEachInstallModeWorksWithinItsRights(t *testing.T) {
 	}
 }
 
-// opsOperator is nobody whom other tests use, since bindings in a shared server reach them too.
+// opsOperator is nobody whom other tests use, since its binding outlives the test.
 const opsOperator = "U0OPERATOR"
 
 // opsRig gives the operator the chart's role for operators, and returns the account that watches the rig's namespace.
 func opsRig(t *testing.T, mode chart.Mode) (*rig.Rig, rbacv1.Subject) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	options := rig.Options{Mode: mode, Namespaces: []string{namespace}, Stopped: true}
 	var install chart.Install

@@ -115,7 +115,7 @@ func (d *processSite) killAtNextPost(victim *process.Process) {
 }
 
 func (e processBinary) killMidIncident(t *testing.T) {
-	d := e.deploy(t, lab.Shared(t), chart.Options{})
+	d := e.deploy(t, lab.Borrow(t), chart.Options{})
 	d.Config.LeaderElection.Enabled = false
 	web := d.release("web")
 	first := d.Run("leading")
@@ -133,7 +133,7 @@ func (e processBinary) killMidIncident(t *testing.T) {
 }
 
 func (e processBinary) failOver(t *testing.T) {
-	d := e.deploy(t, lab.Shared(t), chart.Options{})
+	d := e.deploy(t, lab.Borrow(t), chart.Options{})
 	web, api, db := d.release("web"), d.release("api"), d.release("db")
 	first, second := d.Run("leading"), d.Run("standing by")
 	processStall(web)
@@ -164,7 +164,7 @@ func (e processBinary) failOver(t *testing.T) {
 }
 
 func (e processBinary) freezeLeader(t *testing.T) {
-	d := e.deploy(t, lab.Shared(t), chart.Options{})
+	d := e.deploy(t, lab.Borrow(t), chart.Options{})
 	web := d.release("web")
 	first, second := d.Run("leading"), d.Run("standing by")
 	first.Signal(syscall.SIGSTOP)
@@ -177,7 +177,7 @@ func (e processBinary) freezeLeader(t *testing.T) {
 }
 
 func (e processBinary) forwardToLeader(t *testing.T) {
-	d := e.deploy(t, lab.Shared(t), chart.Options{Values: "config: {slack: {mode: http}}"})
+	d := e.deploy(t, lab.Borrow(t), chart.Options{Values: "config: {slack: {mode: http}}"})
 	d.Run("leading")
 	standby := d.Run("standing by")
 	d.Slack.DeliverTo(standby.URL() + slack.EventsPath)
@@ -221,7 +221,7 @@ func (e processBinary) loseAPIServerAndLease(t *testing.T) {
 }
 
 func (e processBinary) badInput(t *testing.T, bare *lab.Server) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	d := e.deploy(t, server, chart.Options{})
 	gone := httptest.NewServer(nil)
 	gone.Close()
@@ -274,7 +274,7 @@ func (e processBinary) watch(t *testing.T, server *lab.Server) {
 }
 
 func (e processBinary) doctorAndRoute(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	d := e.deploy(t, server, chart.Options{})
 	if p := d.Start("doctor", "--send-test", "-o", "json"); p.Status() != 0 || !strings.Contains(p.Stdout(), `"ok": true`) || len(d.Slack.Threads()) != 1 {
 		t.Errorf("doctor finds fault with the chart's install, or posts no test card:\n%s", d.Slack.Transcript())
@@ -299,7 +299,7 @@ func (e processBinary) doctorInEachMode(t *testing.T) {
 		chart.NoSecrets:  "turned off by watch.secrets, so plain Helm releases, diff, drift",
 		chart.Namespaced: "turned off by watch.namespaced",
 	} {
-		p := e.deploy(t, lab.Shared(t), chart.Options{Mode: mode}).Start("doctor")
+		p := e.deploy(t, lab.Borrow(t), chart.Options{Mode: mode}).Start("doctor")
 		status := p.Status()
 		// The last check may pick an artifact that another test left behind.
 		rights, _, _ := strings.Cut(p.Stdout(), "artifact server")

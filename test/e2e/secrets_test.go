@@ -82,7 +82,7 @@ type secretsSweep struct {
 	printed  strings.Builder
 }
 
-// secretsAdmin has rights in every namespace of the shared server, so no other test may use this person.
+// secretsAdmin has rights in every namespace of the server.
 const secretsAdmin = "U0SECRETSADMIN"
 
 func TestSecretsStayOutOfEverythingOverAllRecordingsAndCommands(t *testing.T) {

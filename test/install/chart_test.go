@@ -60,7 +60,7 @@ networkPolicy: {enabled: true, from: [{namespaceSelector: {}}], egress: [{ports:
 }
 
 func TestTheRenderedConfigurationLoads(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	install := chart.Apply(t, server, chart.Options{Mode: chart.NoSecrets, Values: `
 config:
   baseline: {factor: 2.5}
@@ -74,7 +74,7 @@ config:
 }
 
 func TestWrongValuesAreRefusedByName(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	for values, want := range map[string]string{
 		"podAnnotations: [a=b]":                                     "podAnnotations",
 		"config: {incidents: [grace]}":                              "incidents",
@@ -103,7 +103,7 @@ func TestRemoteModeInstallsOnlyRights(t *testing.T) {
 		chart.Remote:  rights,
 		chart.Default: rights + " ConfigMap Deployment NetworkPolicy PodDisruptionBudget PrometheusRule Service ServiceMonitor",
 	} {
-		rendered, err := chart.Render(t, lab.Shared(t), chart.Options{Mode: mode, Values: everything})
+		rendered, err := chart.Render(t, lab.Borrow(t), chart.Options{Mode: mode, Values: everything})
 		lab.Must(t, err)
 		if got := kindsOf(lab.Parse(t, rendered)); !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want))) {
 			t.Errorf("%s: got %v", mode, got)
@@ -121,7 +121,7 @@ func kindsOf(objects []*unstructured.Unstructured) []string {
 }
 
 func TestTheManualsExamplesAreAccepted(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	server.EnsureNamespace(t, "flux-system")
 	manual, err := os.ReadFile(filepath.Join(lab.Root, "docs", "install.md"))
 	lab.Must(t, err)

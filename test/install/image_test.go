@@ -35,7 +35,7 @@ func TestImageBinaryRunsAloneAsNonRoot(t *testing.T) {
 	build.Env = append(os.Environ(), "TARGETOS=linux", "TARGETARCH="+runtime.GOARCH, "VERSION=v1.2.3")
 	lab.Must(t, build.Run())
 
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	release := fluxfake.New(t, server, clock.RealClock{}).Install(fluxfake.Spec{Namespace: namespace, Name: "web"})
 	release.Upgrade("registry.example.com/web:2")

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { lab.Main(m) }
 const helmReleases = "helmreleases.helm.toolkit.fluxcd.io"
 
 func TestEachModeHasItsRightsAndNoMore(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	watched, other := server.Namespace(t), server.Namespace(t)
 	const own, all, none = "own", "default read-only namespaced no-secrets remote", ""
 	rights := []struct{ verb, resource, namespace, modes string }{
@@ -74,7 +74,7 @@ func TestEachModeHasItsRightsAndNoMore(t *testing.T) {
 }
 
 func TestPeopleGetTheNarrowVerbsWhereTheyAreListed(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	payments, other := server.Namespace(t), server.Namespace(t)
 	chart.Apply(t, server, chart.Options{Values: `
 viewers: [{group: "slack:members"}]
@@ -107,7 +107,7 @@ operators: [{user: "slack:U1"}, {user: "slack:U2"}, {group: payments, namespaces
 }
 
 func TestTheAdmissionPolicyConfinesTowlinesPatches(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	install := chart.Apply(t, server, chart.Options{Mode: chart.Remote, Values: "rbac: {extraUsers: [home-towline]}"})
 	objects := server.Apply(t, install.Namespace, `
 apiVersion: helm.toolkit.fluxcd.io/v2

@@ -1,12 +1,12 @@
 // Package lab runs a real kube-apiserver and etcd on loopback, with RBAC on, for tests, benchmarks and the demo.
 // No controllers run: nothing collects garbage, makes pods or aggregates ClusterRoles.
 //
-// A test binary shares one server, and each test takes a namespace:
+// A test borrows a server, and takes a namespace in it:
 //
 //	func TestMain(m *testing.M) { lab.Main(m) }
 //
 //	func TestSomething(t *testing.T) {
-//		server := lab.Shared(t)
+//		server := lab.Borrow(t)
 //		namespace := server.Namespace(t)
 //		server.Apply(t, namespace, manifest)
 //	}
@@ -16,7 +16,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -32,29 +31,6 @@ type T interface {
 	Context() context.Context
 	Cleanup(func())
 	Fatalf(format string, args ...any)
-}
-
-var shared struct {
-	once   sync.Once
-	server *Server
-	err    error
-}
-
-// Main runs the tests, stops the shared server if one of them started it, and exits.
-func Main(m interface{ Run() int }) {
-	code := m.Run()
-	if shared.server != nil {
-		shared.server.Close()
-	}
-	os.Exit(code)
-}
-
-// Shared returns this process's one server, and starts it on first use.
-func Shared(t T) *Server {
-	t.Helper()
-	shared.once.Do(func() { shared.server, shared.err = Start(Options{}) })
-	Must(t, shared.err)
-	return shared.server
 }
 
 // New starts a server for this test alone.

@@ -28,8 +28,31 @@ status:
   upgradeFailures: 2
 `
 
+func TestAServerIsLentToOneTestAtATime(t *testing.T) {
+	var first *lab.Server
+	t.Run("first", func(holder *testing.T) {
+		first = lab.Borrow(holder)
+		holder.Run("its subtest", func(t *testing.T) {
+			if lab.Borrow(t) != first {
+				t.Error("a subtest got another server than its parent")
+			}
+		})
+		if lab.Borrow(stranger{holder}) == first {
+			holder.Error("two tests got one server")
+		}
+	})
+	if other := lab.Borrow(stranger{t}); other != first && lab.Borrow(t) != first {
+		t.Error("a server was not lent again")
+	}
+}
+
+// stranger passes for a test that runs beside this one.
+type stranger struct{ lab.T }
+
+func (stranger) Name() string { return "TestOther" }
+
 func TestRightsComeAndGoWithABinding(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	here, elsewhere := server.Namespace(t), server.Namespace(t)
 	config, err := cluster.Kubeconfig(lab.Kubeconfig(t, server.Login(t, "ana")), "").ClientConfig()
 	lab.Must(t, err)

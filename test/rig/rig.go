@@ -30,7 +30,7 @@ const Grace = 20 * time.Second
 
 // Options tunes a rig. The zero value works.
 type Options struct {
-	// Server defaults to the shared one.
+	// Server defaults to a borrowed one.
 	Server *lab.Server
 	Mode   chart.Mode
 	// Namespaces are what the bot reports on, and are made if missing. The default is one new namespace.
@@ -81,7 +81,7 @@ func New(t lab.T, options Options) *Rig {
 	t.Helper()
 	r := &Rig{t: t, slackTimeout: options.SlackTimeout, Server: options.Server, Clock: clocktesting.NewFakeClock(time.Now().Truncate(time.Second))}
 	if r.Server == nil {
-		r.Server = lab.Shared(t)
+		r.Server = lab.Borrow(t)
 	}
 	if len(options.Namespaces) == 0 {
 		options.Namespaces = []string{r.Server.Namespace(t)}

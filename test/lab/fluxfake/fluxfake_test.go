@@ -19,7 +19,7 @@ import (
 func TestMain(m *testing.M) { lab.Main(m) }
 
 func TestAReleaseStallsAndIsReset(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	ref := snapshot.Ref{Cluster: lab.ClusterName, Kind: snapshot.HelmRelease, Namespace: server.Namespace(t), Name: "web"}
 	clock := clocktesting.NewFakeClock(time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC))
 	fake := fluxfake.New(t, server, clock)

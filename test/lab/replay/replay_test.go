@@ -24,7 +24,7 @@ import (
 func TestMain(m *testing.M) { lab.Main(m) }
 
 func TestEveryRecordingEndsInItsRecordedState(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	for _, name := range recordings.Names() {
 		t.Run(name, func(t *testing.T) {
 			replay.New(t, server, name, replay.Options{SendResets: true}).Finish()
@@ -48,7 +48,7 @@ func essence(o *unstructured.Unstructured) []any {
 }
 
 func TestAWatcherSeesTheRecordedEventsAndNoOthers(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	namespace := server.Namespace(t)
 	watcher, err := server.Dynamic.Resource(helmv2.GroupVersion.WithResource("helmreleases")).Namespace(namespace).
 		Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
@@ -90,7 +90,7 @@ func TestAWatcherSeesTheRecordedEventsAndNoOthers(t *testing.T) {
 }
 
 func TestAResetWaitsForTheRealRequest(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	player := replay.New(t, server, "database-stall", replay.Options{Namespace: server.Namespace(t)})
 	release := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: player.Namespace, Name: "postgres"}}
 	read := func() { lab.Must(t, server.Client.Get(t.Context(), client.ObjectKeyFromObject(release), release)) }
@@ -125,7 +125,7 @@ func TestAResetWaitsForTheRealRequest(t *testing.T) {
 }
 
 func TestACrashedContainersLogArrivesThroughTheAPIServer(t *testing.T) {
-	server := lab.Shared(t)
+	server := lab.Borrow(t)
 	player := replay.New(t, server, "list-for-map", replay.Options{Namespace: server.Namespace(t)})
 	player.Until("reset")
 	pods := server.Core.CoreV1().Pods(player.Namespace)
