@@ -33,7 +33,15 @@ func (n *Notice) Raise(ctx context.Context, since time.Time) (err error) {
 	if !n.since.IsZero() {
 		return nil
 	}
-	n.clear, n.since = false, since
+	n.since = since
+	// An earlier leader's notice may still be red, and only the newest would ever be withdrawn.
+	if !n.clear {
+		if at, found, _ := n.Sender.Find(ctx, message.Place{Channel: n.Channel}, n.key(), noticeMemory); found {
+			n.at = at
+			return nil
+		}
+	}
+	n.clear = false
 	n.at, err = n.Sender.Post(ctx, message.Place{Channel: n.Channel}, n.key(), message.Document{
 		Tone: message.Broken, Title: "Towline has lost its own cluster", Context: []string{n.Cluster}, Since: since,
 		Text: "The API server does not answer. Until it does, Towline posts nothing and runs no commands, so silence here does not mean that all is well.",

@@ -1,0 +1,43 @@
+package engine_test
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"towline/bot/engine"
+	"towline/bot/slack"
+	"towline/config"
+	"towline/test/slackfake"
+)
+
+func TestLeadersThatLoseTheClusterInTurnShareOneNotice(t *testing.T) {
+	settings := config.Default()
+	settings.Slack.Channel = slackfake.Deploys
+	server := slackfake.New(t, slackfake.Options{Config: settings, Speedup: slackfake.Unhurried})
+	options := server.ClientOptions()
+	options.Config, options.Log = settings, slog.New(slog.DiscardHandler)
+	client := slack.New(options)
+	term := func() *engine.Notice {
+		return &engine.Notice{Sender: client, Channel: slackfake.Deploys, Cluster: "home"}
+	}
+	expect := func(err error, want string) {
+		t.Helper()
+		var tones strings.Builder
+		for _, thread := range server.Threads() {
+			tones.WriteString(strings.Fields(thread.Text)[0])
+		}
+		if err != nil || tones.String() != want {
+			t.Fatalf("got %v, want %s:\n%s", err, want, server.Transcript())
+		}
+	}
+	now, last := time.Now(), term()
+	expect(client.Verify(t.Context()), "")
+	expect(term().Raise(t.Context(), now), "🔴")
+	expect(term().Raise(t.Context(), now), "🔴")
+	expect(last.Withdraw(t.Context(), now), "✅")
+	expect(last.Raise(t.Context(), now), "✅🔴")
+	expect(term().Withdraw(t.Context(), now), "✅✅")
+	expect(term().Raise(t.Context(), now), "✅✅🔴")
+}
