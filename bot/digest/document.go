@@ -203,9 +203,10 @@ func (r *Report) detail(now time.Time) message.Document {
 	case attach || strings.Count(text, "\n") > listedLines || len(text) > 2500:
 		content := message.Shorten(whole.String()+text, longestAttachment)
 		document.Attachment = &message.Attachment{Name: "summary.txt", Type: "text", Content: content}
-		document.Sections = append(document.Sections, message.Section{Text: "More is in the attachment. For one release in full: drift NAMESPACE/NAME"})
+		document.Sections = append(document.Sections, message.Section{Text: "More is in the attachment. For one release in full, and how to keep or undo its drift: drift NAMESPACE/NAME"})
 	case text != "":
-		document.Sections = append(document.Sections, message.Section{Heading: "What drifted", Code: strings.TrimSpace(text)})
+		document.Sections = append(document.Sections, message.Section{Heading: "What drifted", Code: strings.TrimSpace(text)},
+			message.Section{Text: "For how to keep or undo it: drift NAMESPACE/NAME"})
 	}
 	return document
 }

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,10 +48,28 @@ func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 	if len(drift.Unchecked) > 0 {
 		document.Sections = append(document.Sections, message.Section{Heading: "Not checked", Items: drift.Unchecked})
 	}
+	if len(drift.Objects) > 0 {
+		document.Sections = append(document.Sections, message.Section{Facts: []snapshot.Fact{{Label: "Next", Text: nextStep(drift)}}})
+	}
 	if release.Kind == snapshot.Kustomization {
 		document.Sections = append(document.Sections, message.Section{Text: "Fields were not compared. For that: diff " + release.Target() + " --pending"})
 	}
 	return document
+}
+
+// nextStep gives both ways out, as only a person knows whether a change was meant.
+func nextStep(drift snapshot.Drift) string {
+	corrected := func(object snapshot.DriftedObject) bool { return object.State == snapshot.DriftCorrected }
+	switch release := drift.Release; {
+	case release.Kind == snapshot.PlainHelm:
+		return "To keep a change, put it in the chart or its values. To undo it, run helm upgrade again; Helm 4 may need --force-conflicts."
+	case release.Kind == snapshot.HelmRelease:
+		return "To keep a change, put it in Git before the next upgrade. To undo it with an upgrade now: force " + release.Target()
+	case slices.ContainsFunc(drift.Objects, corrected):
+		return "Another tool keeps changing what Flux applies. Stop that tool, or take the field out of Git."
+	default:
+		return "To have Flux apply it again now: reconcile " + release.Target()
+	}
 }
 
 func objectLines(object snapshot.DriftedObject, now time.Time) []string {

@@ -26,6 +26,27 @@ func TestFieldLinesSurviveTheLastRedaction(t *testing.T) {
 	}
 }
 
+func TestDriftSaysWhatToDo(t *testing.T) {
+	for _, c := range []struct {
+		kind  snapshot.Kind
+		state snapshot.DriftState
+		want  string
+	}{
+		{snapshot.HelmRelease, snapshot.DriftMissing, "force HelmRelease/apps/web"},
+		{snapshot.PlainHelm, snapshot.DriftMissing, "helm upgrade"},
+		{snapshot.Kustomization, snapshot.DriftMissing, "reconcile Kustomization/apps/web"},
+		{snapshot.Kustomization, snapshot.DriftCorrected, "Stop that tool"},
+	} {
+		drift := snapshot.Drift{Release: snapshot.Ref{Kind: c.kind, Namespace: "apps", Name: "web"}, Objects: []snapshot.DriftedObject{{State: c.state}}}
+		if next := digest.DriftDocument(drift, now).Sections[1].Facts[0]; next.Label != "Next" || !strings.Contains(next.Text, c.want) {
+			t.Errorf("%s, %s: got %+v, want %q", c.kind, c.state, next, c.want)
+		}
+	}
+	if clean := digest.DriftDocument(snapshot.Drift{Release: release("web")}, now); len(clean.Sections) > 0 {
+		t.Errorf("a clean release gets %+v", clean.Sections)
+	}
+}
+
 func TestAPartlyCheckedReleaseIsNotCalledClean(t *testing.T) {
 	gaps := []string{"Widget objects (no right to read)"}
 	document := digest.DriftDocument(snapshot.Drift{Release: release("web"), Revision: 2, Checked: 3, Unchecked: gaps}, now)
@@ -40,7 +61,7 @@ func TestLongDriftIsAttachedWhole(t *testing.T) {
 		drift.Objects = append(drift.Objects, snapshot.DriftedObject{Kind: "Service", Name: fmt.Sprint(i), State: snapshot.DriftMissing})
 	}
 	document := digest.DriftDocument(drift, now)
-	if last := document.Sections[len(document.Sections)-1]; last.Text != "80 more lines in the attachment." ||
+	if last := document.Sections[len(document.Sections)-2]; last.Text != "80 more lines in the attachment." ||
 		strings.Count(document.Attachment.Content, "missing") != 100 {
 		t.Errorf("%+v", document)
 	}
