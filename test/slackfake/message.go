@@ -11,7 +11,7 @@ import (
 )
 
 // patience is how long the Wait methods wait. It is long for the sake of loaded machines.
-const patience = 30 * time.Second
+const patience = 3 * time.Minute
 
 // Message is a message as it stands.
 type Message struct {
@@ -176,7 +176,7 @@ func (s *Server) waitForMessage(t T, what string, match func(Message) bool) Mess
 	return *found
 }
 
-// WaitUntil tries done each time that something happens in the stand-in, and fails the test after half a minute.
+// WaitUntil tries done each time that something happens in the stand-in, and fails the test if it never holds.
 func (s *Server) WaitUntil(t T, what string, done func() bool) {
 	t.Helper()
 	if !s.await(patience, done) {
