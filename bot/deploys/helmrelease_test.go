@@ -113,6 +113,23 @@ func TestARestartChangesNothing(t *testing.T) {
 	d.expect()
 }
 
+func TestASlowDeployThatEndedUnseenIsToldWhileTheNextRuns(t *testing.T) {
+	d, release := installed(t)
+	d.begin(release)
+	d.wait(200 * s)
+	d.expect("open: is deploying slowly")
+	d.restart()
+	release.Succeed()
+	d.wait(10 * s)
+	release.Upgrade("registry.example.com/web:next")
+	d.look()
+	d.expect("end: The upgrade to revision 10 took 3m 20s")
+	d.wait(30 * s)
+	release.Succeed()
+	d.look()
+	d.expect()
+}
+
 func TestASlowDeployThatWasNeverSeenRunningIsAnnounced(t *testing.T) {
 	d, release := installed(t)
 	release.Upgrade("registry.example.com/web:slow")

@@ -98,11 +98,17 @@ func (s situation) slow() *incident.Report {
 		return s.accepted()
 	case running.Slow:
 		return s.slowRunning(*running)
-	case len(s.fresh) > 0 || s.History.Last().Accepted:
+	case len(s.fresh) > 0 || s.History.Last().Accepted || s.endedUnseen():
 		return s.slowEnded()
 	default:
 		return nil
 	}
+}
+
+// endedUnseen reports whether the slow concern is about a deploy that succeeded while the bot was away.
+func (s situation) endedUnseen() bool {
+	last := s.History.Last()
+	return s.sighting.IsOpen(incident.Slow) && last.Outcome == api.DeploySucceeded && baseline.IsSlow(last) && !s.leftNoTrace(last)
 }
 
 func (s situation) slowRunning(d baseline.Attempt) *incident.Report {
