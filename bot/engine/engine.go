@@ -185,7 +185,8 @@ func (e *Engine) step() {
 // Progress says how far the engine has got with all that it has been fed.
 type Progress struct {
 	// Current is set while every cluster has been read and is being watched.
-	Current            bool
+	Current bool
+	// Decided is set when nothing is left to decide or to store.
 	Decided, Delivered bool
 }
 
@@ -194,7 +195,7 @@ func (e *Engine) CatchUp() Progress {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.step()
-	progress := Progress{Current: true, Decided: true, Delivered: e.courier.idle()}
+	progress := Progress{Current: true, Decided: e.courier.saves.idle(), Delivered: e.courier.idle()}
 	for _, c := range e.clusters {
 		progress.Current = progress.Current && c.trouble == nil
 		progress.Decided = progress.Decided && c.examinations.idle() && c.explanations.idle()
