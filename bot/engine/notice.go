@@ -27,6 +27,12 @@ type Notice struct {
 
 func (n *Notice) key() string { return "notice-" + n.Cluster }
 
+// find looks in the channel for a notice that is still red.
+func (n *Notice) find(ctx context.Context) (found bool, err error) {
+	n.at, found, err = n.Sender.Find(ctx, message.Place{Channel: n.Channel}, n.key(), noticeMemory)
+	return found, err
+}
+
 // Raise posts the notice, once for an outage. If that fails, it is not tried again: nothing could keep it from being
 // posted twice.
 func (n *Notice) Raise(ctx context.Context, since time.Time) (err error) {
@@ -36,8 +42,7 @@ func (n *Notice) Raise(ctx context.Context, since time.Time) (err error) {
 	n.since = since
 	// An earlier leader's notice may still be red, and only the newest would ever be withdrawn.
 	if !n.clear {
-		if at, found, _ := n.Sender.Find(ctx, message.Place{Channel: n.Channel}, n.key(), noticeMemory); found {
-			n.at = at
+		if found, _ := n.find(ctx); found {
 			return nil
 		}
 	}
@@ -50,12 +55,12 @@ func (n *Notice) Raise(ctx context.Context, since time.Time) (err error) {
 }
 
 // Withdraw turns a notice green, also one whose post lost its answer or that another process raised.
-func (n *Notice) Withdraw(ctx context.Context, now time.Time) (err error) {
+func (n *Notice) Withdraw(ctx context.Context, now time.Time) error {
 	if n.clear {
 		return nil
 	}
 	if n.at.ID == "" {
-		if n.at, _, err = n.Sender.Find(ctx, message.Place{Channel: n.Channel}, n.key(), noticeMemory); err != nil {
+		if _, err := n.find(ctx); err != nil {
 			return err
 		}
 	}
