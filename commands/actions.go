@@ -222,13 +222,6 @@ func (a Actions) outlook(ctx context.Context, call *Call) string {
 	return "Upgrading…"
 }
 
-// retries notes that a call gives a failing release another try, so that an approval rule on reset covers it.
-func (c *Call) retries(object *snapshot.Object) {
-	if object.Kind == snapshot.HelmRelease && !object.Condition(snapshot.Ready).True() {
-		c.implied = append(c.implied, deed{"reset", object.Ref})
-	}
-}
-
 // staleButton declines a click on the card of an incident that is over.
 func (c *Call) staleButton() error {
 	if c.Way == Button && c.Incident != nil && c.Incident.Spec.State != api.Open {

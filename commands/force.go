@@ -18,8 +18,7 @@ func Force(a Actions) Command {
 			if err := a.checkRetry(ctx, call, call.Object); err != nil {
 				return nil, err
 			}
-			call.retries(call.Object)
-			return a.stakes(ctx, call, call.Object), nil
+			return a.guardRetry(ctx, call), nil
 		},
 		Run: func(ctx context.Context, call *Call) error {
 			return a.request(ctx, call, "Forced", snapshot.ForceAtAnnotation)

@@ -66,6 +66,16 @@ func (c Content) holdsData() bool {
 	return (dataKinds.MatchString(c.Kind) || dataGroups.MatchString(c.Group)) && !sideKinds.MatchString(c.Kind)
 }
 
+// guardRetry gives a command that retries its object the guards of reset: its approval rule where the release is
+// failing, and its risks.
+func (a Actions) guardRetry(ctx context.Context, call *Call) (risks []string) {
+	object := call.Object
+	if object.Kind == snapshot.HelmRelease && !object.Condition(snapshot.Ready).True() {
+		call.implied = append(call.implied, deed{"reset", object.Ref})
+	}
+	return a.stakes(ctx, call, object)
+}
+
 // stakes says what another failure of an object would cost, where that is worth a second thought.
 func (a Actions) stakes(ctx context.Context, call *Call, release *snapshot.Object) []string {
 	if release.Kind != snapshot.HelmRelease {

@@ -40,8 +40,7 @@ func (a Actions) checkSuspend(ctx context.Context, call *Call) ([]string, error)
 			return nil, err
 		}
 	}
-	call.retries(object)
-	risks := a.stakes(ctx, call, object)
+	risks := a.guardRetry(ctx, call)
 	for i := range risks {
 		risks[i] = "The resume after " + message.Duration(length) + " retries the release, with nobody watching. " + risks[i]
 	}
@@ -99,8 +98,7 @@ func Resume(a Actions) Command {
 			if _, err := call.duration(timeoutFlag.Name, 24*time.Hour); err != nil || !call.Object.Suspended {
 				return nil, cmp.Or(err, fmt.Errorf("%s is not suspended, so I did nothing", call.describe(call.Object.Ref)))
 			}
-			call.retries(call.Object)
-			return a.stakes(ctx, call, call.Object), nil
+			return a.guardRetry(ctx, call), nil
 		},
 		Run: func(ctx context.Context, call *Call) error {
 			document := message.Document{Tone: message.Working, Text: call.credit("Resumed") + " " + a.outlook(ctx, call)}
