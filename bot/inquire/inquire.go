@@ -39,7 +39,7 @@ func (q Inquirer) Card(ctx context.Context, object *snapshot.Object) snapshot.Ex
 	if len(e.Findings) == 0 {
 		e.Findings = []snapshot.Finding{diagnose.Brief(object)}
 	}
-	if e.BlockerCleared != "" && !q.stillFailed(ctx, object) {
+	if e.BlockerCleared != "" && object.Kind == snapshot.HelmRelease && !q.stillFailed(ctx, object) {
 		e.BlockerCleared = ""
 	}
 	if !q.Config.Incidents.Logs {
@@ -48,13 +48,13 @@ func (q Inquirer) Card(ctx context.Context, object *snapshot.Object) snapshot.Ex
 	return e
 }
 
-// stillFailed reads a release again. A snapshot comes from a watch, which can lag behind the evidence, so objects that
-// are ready now may be the work of a later attempt.
+// stillFailed reads a HelmRelease again before its thread is offered a reset. A snapshot comes from a watch, which can
+// lag behind the evidence, so objects that are ready now may be the work of a later attempt.
 func (q Inquirer) stillFailed(ctx context.Context, seen *snapshot.Object) bool {
 	ctx, cancel := context.WithTimeout(ctx, workload.MaxTime)
 	defer cancel()
 	live, err := watch.Reader{Clusters: q.Clusters}.Get(ctx, seen.Ref)
-	if err != nil || live.Helm == nil {
+	if err != nil {
 		return false
 	}
 	_, running := live.RunningAction()
