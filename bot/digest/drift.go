@@ -57,7 +57,7 @@ func DriftDocument(drift snapshot.Drift, now time.Time) message.Document {
 	return document
 }
 
-// nextStep gives both ways out, as only a person knows whether a change was meant.
+// nextStep gives a Helm release both ways out, as only a person knows whether a change was meant.
 func nextStep(drift snapshot.Drift) string {
 	corrected := func(object snapshot.DriftedObject) bool { return object.State == snapshot.DriftCorrected }
 	switch release := drift.Release; {

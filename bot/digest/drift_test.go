@@ -61,7 +61,7 @@ func TestLongDriftIsAttachedWhole(t *testing.T) {
 		drift.Objects = append(drift.Objects, snapshot.DriftedObject{Kind: "Service", Name: fmt.Sprint(i), State: snapshot.DriftMissing})
 	}
 	document := digest.DriftDocument(drift, now)
-	if last := document.Sections[len(document.Sections)-2]; last.Text != "80 more lines in the attachment." ||
+	if rest := document.Sections[len(document.Sections)-2]; rest.Text != "80 more lines in the attachment." ||
 		strings.Count(document.Attachment.Content, "missing") != 100 {
 		t.Errorf("%+v", document)
 	}

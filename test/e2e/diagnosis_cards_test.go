@@ -141,7 +141,6 @@ func TestWhySaysThatAControllerIsDown(t *testing.T) {
 	for _, name := range []string{"web", "api"} {
 		d.install(name, nil).Change("app:2")
 	}
-	d.meanwhile = func() {}
 	d.Pass(time.Minute)
 	for _, name := range []string{"web", "api"} {
 		d.slash(ana, "why "+name).says(name+": controller-down", "helm-controller", "flux check")

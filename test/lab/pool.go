@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// mostParallel is the default bound on tests at once, as each may hold a server of some 400 MB.
+// mostParallel is the default bound on tests at once, as each may hold an API server and its etcd.
 const mostParallel = 4
 
 var pool = struct {
