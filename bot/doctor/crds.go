@@ -41,12 +41,15 @@ func (s site) checkCRDs(ctx context.Context) Check {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return found(Warning, name, "unknown, as their schemas cannot be read (%v); allow get on /openapi/*, as system:discovery does", err)
 	}
-	var absent, lacking []string
+	var absent, unpublished, lacking []string
 	for _, stored := range storedTypes {
-		if served := published.Components.Schemas["dev.towline."+api.GroupVersion.Version+"."+stored.Name()]; served == nil {
+		switch schema := published.Components.Schemas["dev.towline."+api.GroupVersion.Version+"."+stored.Name()]; {
+		case schema != nil:
+			lacking = append(lacking, schema.lacks(stored, stored.Name())...)
+		case s.serves(stored.Name()):
+			unpublished = append(unpublished, stored.Name())
+		default:
 			absent = append(absent, stored.Name())
-		} else {
-			lacking = append(lacking, served.lacks(stored, stored.Name())...)
 		}
 	}
 	switch {
@@ -54,9 +57,17 @@ func (s site) checkCRDs(ctx context.Context) Check {
 		return found(Failed, name, "%s missing; %v", message.List(absent, len(storedTypes)), store.ErrCRDs)
 	case len(lacking) > 0:
 		return found(Failed, name, "older than this Towline, without %s (helm upgrade skips CRDs); %v", message.List(lacking, 3), store.ErrCRDs)
+	case len(unpublished) > 0:
+		return found(Warning, name, "installed, but the API server has yet to publish the schema of %s; try again in a moment",
+			message.List(unpublished, len(storedTypes)))
 	default:
 		return found(OK, name, "all %d are installed and current", len(storedTypes))
 	}
+}
+
+func (s site) serves(storedKind string) bool {
+	_, err := s.Mapper.RESTMapping(api.GroupVersion.WithKind(storedKind).GroupKind(), api.GroupVersion.Version)
+	return err == nil
 }
 
 // lacks lists the fields of a Go type that the schema does not have.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"towline/bot/slack"
 	"towline/bot/terminal"
@@ -149,6 +152,21 @@ spec:
 		{"op": "replace", "path": "/spec/versions/1/name", "value": "v2beta2"}, {"op": "replace", "path": "/spec/versions/1/storage", "value": false},
 		{"op": "replace", "path": "/spec/versions/0/served", "value": false}]`)
 	becomes(Failed, "Flux", "upgrade to Flux 2.3")
+}
+
+func TestCRDsWhoseSchemasAreNotPublishedYetAreNotMissing(t *testing.T) {
+	server := lab.Borrow(t)
+	transport, err := rest.TransportFor(server.Config)
+	lab.Must(t, err)
+	address, err := url.Parse(server.Config.Host)
+	lab.Must(t, err)
+	routes := http.NewServeMux()
+	routes.Handle("/", &httputil.ReverseProxy{Transport: transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(address) }})
+	routes.Handle("/openapi/", http.NotFoundHandler())
+	early := httptest.NewServer(routes)
+	defer early.Close()
+	d, _ := newDoctor(t, configured(t, "slack: {channel: '#deploys'}"), lab.Kubeconfig(t, &rest.Config{Host: early.URL}))
+	expect(t, d.Examine(t.Context()), Warning, "Towline's CRDs", "installed, but the API server has yet to publish the schema of Incident, ")
 }
 
 func TestTheArtifactServer(t *testing.T) {

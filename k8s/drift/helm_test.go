@@ -19,6 +19,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"towline/internal/snapshot"
@@ -47,10 +48,7 @@ func besideOf(name string) string {
 func TestWhatIsDriftAndWhatIsNot(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *site, flag string) {
 		s.Apply(t, "", widgetDefinition)
-		lab.Eventually(t, "the schema of widgets", func() bool {
-			_, err := s.Core.Discovery().RESTClient().Get().AbsPath("/openapi/v3/apis/drift.example.com/v1").DoRaw(t.Context())
-			return err == nil
-		})
+		s.AwaitSchema(t, schema.GroupVersionKind{Group: "drift.example.com", Version: "v1", Kind: "Widget"})
 		changes, manifest := slices.Concat(notDrift, realDrift), ""
 		for _, c := range changes {
 			manifest += c.manifest

@@ -52,7 +52,7 @@ func TestAnUnreadableObjectHidesNoOther(t *testing.T) {
 }
 
 func TestAStaleCRDIsAnErrorAndNotLostData(t *testing.T) {
-	server := lab.Borrow(t)
+	server := lab.New(t, lab.Options{WithoutFlux: true})
 	incidents := store.New(server.Connection, server.Namespace(t)).Incidents
 	crds := server.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
 	_, err := crds.Patch(t.Context(), "incidents.towline.dev", types.JSONPatchType,
