@@ -19,14 +19,11 @@ import (
 	"towline/test/slackfake"
 )
 
-// driftServed waits until so many schedules have served the slot of that time, and have nothing left to send.
-func driftServed(t *testing.T, r *rig.Rig, schedules int, slot time.Time) {
-	t.Helper()
-	lab.Eventually(t, "the summaries", func() bool {
-		states, err := r.Store.Digests.List(t.Context(), "")
-		return err == nil && len(states) == schedules && !slices.ContainsFunc(states, func(state api.Digest) bool {
-			return state.Spec.Slot < slot.UTC().Format("2006-01-02T15:04") || len(state.Spec.Outbox) > 0
-		})
+// driftServed reports whether both schedules have served the slot of that time, and have nothing left to send.
+func driftServed(t *testing.T, r *rig.Rig, slot time.Time) bool {
+	states, err := r.Store.Digests.List(t.Context(), "")
+	return err == nil && len(states) == 2 && !slices.ContainsFunc(states, func(state api.Digest) bool {
+		return state.Spec.Slot < slot.UTC().Format("2006-01-02T15:04") || len(state.Spec.Outbox) > 0
 	})
 }
 
@@ -47,7 +44,7 @@ func TestDriftSummary(t *testing.T) {
 		c.Digests = []config.Digest{{Name: "everything", Schedule: daily}, {Name: "team", Schedule: daily, Channel: teamChannel, Namespaces: []string{team}}}
 	}})
 	r.Slack.SetChannel(slackfake.Channel{ID: teamChannel, Name: "team"})
-	driftServed(t, r, 2, time.Time{})
+	lab.Eventually(t, "the schedules to be stored", func() bool { return driftServed(t, r, time.Time{}) })
 	r.Play("drift", true).Finish()
 	r.Flux.Install(fluxfake.Spec{Namespace: team, Name: "shop"})
 	r.Flux.Install(fluxfake.Spec{Namespace: apps, Name: "frozen", Edit: func(release *helmv2.HelmRelease) {
@@ -69,7 +66,7 @@ func TestDriftSummary(t *testing.T) {
 	r.Pass(2 * rig.Grace)
 
 	r.Clock.SetTime(due)
-	driftServed(t, r, 2, due)
+	lab.Eventually(t, "the summaries", func() bool { return driftServed(t, r, due) })
 	all, teams := driftSummaries(r, slackfake.Deploys), driftSummaries(r, teamChannel)
 	if len(all) != 1 || len(all[0].Replies) != 1 || len(teams) != 1 || len(teams[0].Replies) != 0 {
 		t.Fatal(r.Slack.Transcript())
@@ -102,7 +99,10 @@ func TestDriftSummary(t *testing.T) {
 	r.Stop()
 	r.Slack.OnAccepted(nil)
 	r.Restart()
-	driftServed(t, r, 2, due)
+	lab.Eventually(t, "the late summaries", func() bool {
+		r.Clock.Step(time.Second) // a save that was on its way at the kill makes a conflict, whose retry waits for the clock
+		return driftServed(t, r, due)
+	})
 	if all = driftSummaries(r, slackfake.Deploys); len(all) != 2 || len(all[1].Replies) != 1 || len(driftSummaries(r, teamChannel)) != 2 {
 		t.Fatal(r.Slack.Transcript())
 	}

@@ -117,8 +117,9 @@ func New(t lab.T, options Options) *Rig {
 func (r *Rig) Start() {
 	r.t.Helper()
 	r.Launch()
-	if r.Config.Slack.Mode != "http" {
-		r.Slack.WaitConnected(r.t)
+	connected := func() bool { return r.Config.Slack.Mode == "http" || r.Slack.Connections() > 0 }
+	if !r.await(r.current(), "the bot to connect to Slack", connected) {
+		r.t.Fatalf("the bot was killed as it started; its log:\n%s", r.Log())
 	}
 	r.Settle(nil)
 }
@@ -131,12 +132,15 @@ func (r *Rig) Launch() {
 	bot.probe = &app.Probe{Handled: bot.seen.note}
 	chat := r.Slack.ClientOptions()
 	chat.Config, chat.Timeout, chat.Log = r.Config, r.slackTimeout, logs.New(&r.log, slog.LevelDebug)
+	var shut func()
+	chat.APIURL, shut = r.Slack.Entrance()
 	options := app.Options{Config: r.Config, Home: lab.Connect(r.t, r.Install.Account), Clock: r.Clock, Log: chat.Log, Probe: bot.probe}
 	r.mutex.Lock()
 	r.bot = bot
 	r.mutex.Unlock()
 	go func() {
 		defer close(bot.ended)
+		defer shut()
 		bot.err = app.Run(ctx, options, chat)
 	}()
 	// The bot waits only for its home cluster. A failure in one that is still being read would be told out of turn.
@@ -157,7 +161,7 @@ func (r *Rig) Kill() {
 	}
 }
 
-// Stop is Kill, and waits until the bot has ended.
+// Stop is Kill, and waits until the bot has ended and Slack is done with its calls.
 func (r *Rig) Stop() {
 	if bot := r.current(); bot != nil {
 		bot.stop()

@@ -68,13 +68,14 @@ func (r *Rig) watches(write lab.Write) bool {
 	return kind.IsFlux() || kind.IsWorkload() || kind == "Secret" && r.Config.Watch.Secrets && strings.HasPrefix(write.Name, "sh.helm.release.v1.")
 }
 
-func (r *Rig) await(bot *running, what string, done func() bool) {
+// await reports false if the bot was killed first.
+func (r *Rig) await(bot *running, what string, done func() bool) bool {
 	r.t.Helper()
 	deadline := time.Now().Add(lab.Patience)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
 		began := time.Now()
 		if done() {
-			return
+			return true
 		}
 		// Asking takes the engine's lock, for long in a storm, and must leave the bot time to work.
 		pause = max(pause, 10*time.Since(began)-10*time.Millisecond)
@@ -83,7 +84,7 @@ func (r *Rig) await(bot *running, what string, done func() bool) {
 			if bot.err != nil {
 				r.t.Fatalf("the bot ended: %v", bot.err)
 			}
-			return
+			return false
 		case <-time.After(pause):
 		}
 		if time.Now().After(deadline) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"sync"
 	"time"
@@ -172,6 +173,13 @@ func (s *Server) ClientOptions() slack.Options {
 		Config: s.options.Config, BotToken: BotToken, AppToken: AppToken, SigningSecret: SigningSecret,
 		APIURL: s.APIURL(), Speedup: s.options.Speedup,
 	}
+}
+
+// Entrance serves the Web API at an address of its own, for one life of a bot. Once shut has returned, no call of that
+// life is left to take effect or to run a hook.
+func (s *Server) Entrance() (apiURL string, shut func()) {
+	entrance := httptest.NewServer(s.http.Handler)
+	return entrance.URL + "/api/", entrance.Close
 }
 
 // Request is one call from the bot, whether or not it succeeded.
