@@ -28,7 +28,7 @@ func openBrowser(t *testing.T, address string) *browser {
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), slices.Concat(chromedp.DefaultExecAllocatorOptions[:],
 		[]chromedp.ExecAllocatorOption{
 			chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(lab.Patience),
 		})...)
 	t.Cleanup(stop)
 	tab, closeTab := chromedp.NewContext(allocator)

@@ -11,8 +11,8 @@ import (
 	"towline/test/slackfake"
 )
 
-// summaryHour is when the daily summary comes, in UTC.
-const summaryHour = 9
+// firstSummary is far enough ahead that the daily summary does not come in the middle of another story.
+var firstSummary = time.Now().UTC().Add(12 * time.Hour).Truncate(time.Hour)
 
 // demo plays stories along one clock. Only run's goroutine touches it.
 type demo struct {
@@ -30,7 +30,7 @@ type demo struct {
 func newDemo(t lab.T, address string) *demo {
 	options := rig.Options{Server: lab.New(t, lab.Options{}), Slack: slackfake.Options{Address: address}, Configure: func(c *config.Config) {
 		c.Incidents.PendingAge = config.Default().Incidents.PendingAge
-		c.Digests = []config.Digest{{Name: "daily", Schedule: fmt.Sprintf("0 %d * * *", summaryHour)}}
+		c.Digests = []config.Digest{{Name: "daily", Schedule: fmt.Sprintf("0 %d * * *", firstSummary.Hour())}}
 	}}
 	for _, s := range stories {
 		options.Namespaces = append(options.Namespaces, s.namespace)
@@ -109,7 +109,11 @@ func (d *demo) step() (speed int) {
 	// Not while another story plays, whose deploy would seem to take all night.
 	if d.summaryOwed && speed == 1 {
 		d.summaryOwed = false
-		d.Clock.SetTime(d.Clock.Now().Add(-summaryHour * time.Hour).Truncate(24 * time.Hour).Add((24 + summaryHour) * time.Hour))
+		next := firstSummary
+		for !next.After(d.Clock.Now()) {
+			next = next.AddDate(0, 0, 1)
+		}
+		d.Clock.SetTime(next)
 	}
 	return speed
 }
