@@ -23,8 +23,7 @@ func TestEachWayOfNotConnectingNamesItsCure(t *testing.T) {
 	lab.Must(t, os.WriteFile(garbage, []byte("clusters: {"), 0o600))
 	stranger := httptest.NewTLSServer(nil)
 	defer stranger.Close()
-	closed := httptest.NewServer(nil)
-	closed.Close()
+	closed := "http://" + lab.FreeAddress(t)
 	with := func(change func(*rest.Config)) string {
 		config := rest.AnonymousClientConfig(server.Config)
 		config.BearerToken = "expired"
@@ -39,7 +38,7 @@ func TestEachWayOfNotConnectingNamesItsCure(t *testing.T) {
 		{garbage, "", "cannot be read"},
 		{good, "prod", `no context "prod"; it has lab`},
 		{with(func(*rest.Config) {}), "", "rejects the credentials"},
-		{with(func(c *rest.Config) { c.Host = closed.URL }), "", "cannot reach cluster prod at " + closed.URL},
+		{with(func(c *rest.Config) { c.Host = closed }), "", "cannot reach cluster prod at " + closed},
 		{with(func(c *rest.Config) { c.Host = stranger.URL }), "", "is not trusted"},
 	} {
 		connection, _, err := cluster.Open("prod", c.path, c.context)

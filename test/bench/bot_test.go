@@ -33,10 +33,7 @@ func (f *fleet) start() *bot {
 	b := &bot{t: f.t, profilePort: "0"}
 	if *profiles != "" {
 		lab.Must(f.t, os.MkdirAll(*profiles, 0o755))
-		free, err := net.Listen("tcp", "127.0.0.1:0")
-		lab.Must(f.t, err)
-		_, b.profilePort, _ = net.SplitHostPort(free.Addr().String())
-		lab.Must(f.t, free.Close())
+		_, b.profilePort, _ = net.SplitHostPort(lab.FreeAddress(f.t))
 	}
 	b.Process = f.Run("leading", "--profile-port", b.profilePort)
 	return b

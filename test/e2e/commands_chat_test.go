@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"bytes"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -106,13 +105,11 @@ func TestAForgedButtonHasOnlyItsClickersRights(t *testing.T) {
 
 func TestAReplayedHTTPRequestChangesNothing(t *testing.T) {
 	t.Parallel()
-	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	lab.Must(t, err)
-	lab.Must(t, free.Close())
-	d := newCommandDesk(t, rig.Options{Configure: func(c *config.Config) { c.Slack.Mode, c.HTTP.Address = "http", free.Addr().String() }})
+	free := lab.FreeAddress(t)
+	d := newCommandDesk(t, rig.Options{Configure: func(c *config.Config) { c.Slack.Mode, c.HTTP.Address = "http", free }})
 	ana := d.member("ana", "get", "reconcile")
 	d.install("web", nil)
-	address := "http://" + free.Addr().String() + slack.EventsPath
+	address := "http://" + free + slack.EventsPath
 	d.Slack.DeliverTo(address)
 	body := []byte(url.Values{
 		"command": {"/flux"}, "text": {"reconcile web"}, "user_id": {ana.id}, "channel_id": {slackfake.Deploys}, "trigger_id": {"1.2"},

@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"cmp"
 	"fmt"
-	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -223,8 +222,6 @@ func (e processBinary) loseAPIServerAndLease(t *testing.T) {
 func (e processBinary) badInput(t *testing.T, bare *lab.Server) {
 	server := lab.Borrow(t)
 	d := e.deploy(t, server, chart.Options{})
-	gone := httptest.NewServer(nil)
-	gone.Close()
 	expired := rest.AnonymousClientConfig(server.Config)
 	expired.BearerToken = "expired"
 	const file = "cluster: lab\nnamespace: %s\nhttp: {address: '127.0.0.1:0'}\nleaderElection: {enabled: true}\nslack:\n  %s\n"
@@ -241,7 +238,7 @@ func (e processBinary) badInput(t *testing.T, bare *lab.Server) {
 		"unquoted channel":     {slack: "channel: #deploys", status: 2, cause: "line 6", cure: "in quotes"},
 		"no channel":           {slack: "mode: socket", status: 2, cause: "slack.channel", cure: "#name"},
 		"bad key":              {slack: "chanel: C1", status: 2, cause: `line 6: slack: unknown key "chanel"`, cure: `did you mean "channel"?`},
-		"unreachable cluster":  {kubeconfig: lab.Kubeconfig(t, &rest.Config{Host: gone.URL}), status: 1, cause: "cannot reach cluster lab", cure: "check that it is up"},
+		"unreachable cluster":  {kubeconfig: lab.Kubeconfig(t, &rest.Config{Host: lab.FreeAddress(t)}), status: 1, cause: "cannot reach cluster lab", cure: "check that it is up"},
 		"rejected credentials": {kubeconfig: lab.Kubeconfig(t, expired), status: 1, cause: "rejects the credentials", cure: "log in again"},
 		"missing kubeconfig":   {kubeconfig: d.Kubeconfig + ".missing", status: 1, cause: "does not exist", cure: "check the path"},
 		"missing CRDs":         {kubeconfig: lab.Kubeconfig(t, bare.Config), namespace: "default", status: 1, cause: "towline.dev", cure: "kubectl apply"},

@@ -99,7 +99,7 @@ func (s *Server) configure() error {
 	if server.Path, err = tether(s.dir, "kube-apiserver"); err != nil {
 		return err
 	}
-	if err := s.configureAudit(server); err != nil {
+	if err := errors.Join(s.configurePorts(etcd, server), s.configureAudit(server)); err != nil {
 		return err
 	}
 	server.Configure().
