@@ -14,6 +14,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - nolintlint
     - unconvert
     - wastedassign
@@ -22,7 +23,11 @@ linters:
     rules:
       # With a warm cache, staticcheck can miss that a dependency's field is deprecated.
       - {linters: [nolintlint], text: unused for linter "staticcheck"}
+      - {linters: [forbidigo], path: test/property/}
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '^rapid\.(Make)?Check$', msg: property.Check fixes the seed}
     staticcheck:
       # Many errors are shown to people as sentences (ST1005), and quick fixes (QF) are matters of taste.
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1020, -ST1021, -ST1022, -QF*]

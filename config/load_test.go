@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"towline/test/property"
 )
 
 func read(t *testing.T, text string) Config {
@@ -207,7 +209,7 @@ func TestLimits(t *testing.T) {
 
 func TestADamagedFileIsRefusedInOneLineOrReadsBackTheSame(t *testing.T) {
 	clean := sample(t)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		at := rapid.IntRange(0, len(clean)-1).Draw(t, "at")
 		cut := min(len(clean), at+rapid.IntRange(0, 12).Draw(t, "cut"))
 		typed := rapid.StringMatching("[-:#*&!\\[\\]{}\"' \t\na0,]{0,3}").Draw(t, "typed")

@@ -14,6 +14,7 @@ import (
 	"towline/bot/baseline"
 	"towline/internal/snapshot"
 	"towline/k8s/api"
+	"towline/test/property"
 )
 
 const s = time.Second
@@ -168,7 +169,7 @@ func TestASmallCreepIsNotReported(t *testing.T) {
 }
 
 func TestAnyHistoryStaysBoundedAndSane(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		h := plainHistory()
 		for _, took := range rapid.SliceOfN(rapid.Int64Range(0, int64(24*time.Hour)), 0, 120).Draw(t, "times") {
 			add(h, time.Duration(took), func(d *api.Deploy) {

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"towline/bot/digest"
+	"towline/test/property"
 )
 
 // served looks at the clock every step, and gives the times at which a slot was due.
@@ -52,7 +53,7 @@ func TestSlotsAcrossChangesOfTheClocks(t *testing.T) {
 }
 
 func TestADailySlotComesOnceADay(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		zone := rapid.SampledFrom([]string{"Europe/London", "America/Los_Angeles", "Australia/Lord_Howe", "America/Santiago"}).Draw(t, "zone")
 		cron := fmt.Sprintf("%d %d * * *", rapid.IntRange(0, 59).Draw(t, "minute"), rapid.IntRange(0, 4).Draw(t, "hour"))
 		schedule, err := digest.ParseSchedule(cron, zone)

@@ -8,6 +8,7 @@ import (
 
 	"towline/bot/incident"
 	"towline/internal/snapshot"
+	"towline/test/property"
 )
 
 func TestWhenAnIncidentOpens(t *testing.T) {
@@ -78,7 +79,7 @@ func TestAFixThatRollsOutSlowlyIsNoIncidentButARunOfFailuresIs(t *testing.T) {
 }
 
 func TestHealthyCommitsThroughLayersPostNothing(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		layers := []*snapshot.Object{hr("a"), hr("b"), hr("c")}
 		layer := func(i int, state trait) *snapshot.Object {
 			if i == 0 {

@@ -12,6 +12,7 @@ import (
 	"towline/commands"
 	"towline/internal/message"
 	"towline/internal/snapshot"
+	"towline/test/lab"
 	"towline/test/slackfake"
 )
 
@@ -67,16 +68,6 @@ func wantAll(t *testing.T, got string, parts ...string) {
 	}
 }
 
-// eventually is for what the stand-in cannot see.
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 // recorder is a commands.Handler that hands its invocations to the test.
 type recorder struct {
 	mu   sync.Mutex
@@ -104,7 +95,7 @@ func (r *recorder) wait(t *testing.T, text string) commands.Invocation {
 	index := func() int {
 		return slices.IndexFunc(r.all(), func(i commands.Invocation) bool { return i.Text == text })
 	}
-	eventually(t, "the command "+text, func() bool { return index() >= 0 })
+	lab.Eventually(t, "the command "+text, func() bool { return index() >= 0 })
 	return r.all()[index()]
 }
 
@@ -121,6 +112,6 @@ func run(t *testing.T, listener *slack.Listener) (stop func()) {
 		}
 	})
 	t.Cleanup(stop)
-	eventually(t, "the listener to connect", listener.Connected)
+	lab.Eventually(t, "the listener to connect", listener.Connected)
 	return stop
 }

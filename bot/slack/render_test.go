@@ -1,10 +1,8 @@
 package slack_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,15 +13,9 @@ import (
 
 	"towline/internal/message"
 	"towline/internal/snapshot"
+	"towline/test/property"
 	"towline/test/slackfake"
 )
-
-// TestMain fixes the property tests' seed, which -rapid.seed overrides.
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
 
 func TestACardAsItIsRead(t *testing.T) {
 	fake, client := unhurried(t, slackfake.Options{})
@@ -145,7 +137,7 @@ func hostileDocument(t *rapid.T) message.Document {
 func TestAnyDocumentIsAcceptedAndStaysInert(t *testing.T) {
 	t.Parallel()
 	fake, client := unhurried(t, slackfake.Options{})
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		document := hostileDocument(r)
 		defer fake.Heal()
 		if kind := rapid.SampledFrom([]slackfake.FaultKind{"", slackfake.RefuseBlocks, slackfake.RefuseCharts}).Draw(r, "fault"); kind != "" {

@@ -14,6 +14,7 @@ import (
 
 	"towline/internal/message"
 	"towline/internal/snapshot"
+	"towline/test/property"
 )
 
 func full() message.Document {
@@ -77,7 +78,7 @@ func TestColourIsForTerminalsOnly(t *testing.T) {
 }
 
 func TestAnyTextStaysInert(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		pieces := rapid.SampledFrom([]string{"\x1b[2J", "\x1b]0;title\a", "\r", "\b", "\u009b", "\u202e", "\xff", "\x9b", "\n", "é", " "})
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
 		document := full().MapText(func(string) string { return text })

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"towline/internal/message"
+	"towline/test/property"
 )
 
 func TestDurationsReadAsPeopleSayThem(t *testing.T) {
@@ -31,7 +32,7 @@ func TestALongListIsCounted(t *testing.T) {
 }
 
 func TestShortenedTextIsValidAndWithinItsLimit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text") + string(rapid.SliceOfN(rapid.Byte(), 0, 2).Draw(t, "bytes"))
 		limit := rapid.IntRange(0, 40).Draw(t, "limit")
 		got := message.Shorten(text, limit)

@@ -14,6 +14,7 @@ import (
 	"towline/k8s/api"
 	"towline/k8s/store"
 	"towline/test/lab"
+	"towline/test/property"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
@@ -70,7 +71,7 @@ func TestAStaleCRDIsAnErrorAndNotLostData(t *testing.T) {
 }
 
 func TestEveryHintGivesAValidName(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		hint := rapid.String().Draw(t, "hint")
 		name := store.Name(hint, "a")
 		if faults := validation.IsDNS1123Label(name); len(faults) > 0 || name == store.Name(hint, "b") {
