@@ -140,8 +140,8 @@ func (r *Report) tone() message.Tone {
 }
 
 // Scheduled gives the messages of a slot that came at due: the summary, and its detail for the thread. A clean cluster
-// gets one line.
-func (r *Report) Scheduled(name string, due, now time.Time) []message.Document {
+// gets one line. A bare reply in that thread is no command, so its hint starts with slashCommand.
+func (r *Report) Scheduled(name, slashCommand string, due, now time.Time) []message.Document {
 	late := ""
 	if now.Sub(due) > lateAfter {
 		late = "late: it was due " + due.Format("Mon 2 Jan 15:04 MST")
@@ -170,17 +170,19 @@ func (r *Report) Scheduled(name string, due, now time.Time) []message.Document {
 		facts = append(facts, snapshot.Fact{Label: g.label, Text: message.List(slices.Compact(names), namedInHead)})
 	}
 	head.Sections = []message.Section{{Facts: facts}}
-	return []message.Document{head, r.detail(now)}
+	return []message.Document{head, r.detail(slashCommand+" "+driftHint, now)}
 }
 
 // Document gives the whole summary as one answer.
 func (r *Report) Document(title string, now time.Time) message.Document {
-	document := r.detail(now)
+	document := r.detail(driftHint, now)
 	document.Tone, document.Title, document.Text, document.Context = r.tone(), title, r.headline(), r.Clusters
 	return document
 }
 
-func (r *Report) detail(now time.Time) message.Document {
+const driftHint = "drift NAMESPACE/NAME"
+
+func (r *Report) detail(hint string, now time.Time) message.Document {
 	var document message.Document
 	var whole strings.Builder
 	attach := false
@@ -203,10 +205,10 @@ func (r *Report) detail(now time.Time) message.Document {
 	case attach || strings.Count(text, "\n") > listedLines || len(text) > 2500:
 		content := message.Shorten(whole.String()+text, longestAttachment)
 		document.Attachment = &message.Attachment{Name: "summary.txt", Type: "text", Content: content}
-		document.Sections = append(document.Sections, message.Section{Text: "More is in the attachment. For one release in full, and how to keep or undo its drift: drift NAMESPACE/NAME"})
+		document.Sections = append(document.Sections, message.Section{Text: "More is in the attachment. For one release in full, and how to keep or undo its drift: " + hint})
 	case text != "":
 		document.Sections = append(document.Sections, message.Section{Heading: "What drifted", Code: strings.TrimSpace(text)},
-			message.Section{Text: "For how to keep or undo it: drift NAMESPACE/NAME"})
+			message.Section{Text: "For how to keep or undo it: " + hint})
 	}
 	return document
 }

@@ -79,7 +79,7 @@ func TestThousandsOfDriftedReleasesFitTheStoreAndSlack(t *testing.T) {
 		}
 		report.Incidents = []digest.Item{{Object: release("postgres"), Text: "is stalled"}}
 		state.Drifted, state.Overflowed = report.Recall(state, now.AddDate(0, 0, day))
-		documents := report.Scheduled("daily", now, now)
+		documents := report.Scheduled("daily", "/flux", now, now)
 		if stored, _ := json.Marshal([]any{state, documents}); len(stored) > 1<<20 {
 			t.Errorf("%d bytes to store", len(stored))
 		}

@@ -144,7 +144,7 @@ func (c *chat) Post(_ context.Context, to message.Place, key string, d message.D
 	if arrives {
 		lines := append([]string{"to " + to.Channel + "/" + to.Thread, d.Title, d.Text}, d.Context...)
 		for _, section := range d.Sections {
-			lines = append(append(append(lines, section.Heading), section.Items...), section.Code)
+			lines = append(append(append(lines, section.Heading), section.Items...), section.Code, section.Text)
 			for _, fact := range section.Facts {
 				lines = append(lines, fact.Label+": "+fact.Text)
 			}

@@ -210,7 +210,7 @@ func (t *timetable) prepare(ctx context.Context, slot digest.Slot, scope Scope) 
 	spec.Drifted, spec.Overflowed = report.Recall(*spec, started)
 	spec.Slot, spec.Channel, spec.Thread = string(slot), t.channel(), ""
 	if !report.Clean() || !t.wanted.QuietWhenClean {
-		for i, document := range report.Scheduled(t.wanted.Name, t.schedule.Instant(slot), started) {
+		for i, document := range report.Scheduled(t.wanted.Name, t.Config.Slack.Command, t.schedule.Instant(slot), started) {
 			encoded, err := json.Marshal(document)
 			if err != nil {
 				return err

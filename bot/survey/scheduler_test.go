@@ -50,7 +50,7 @@ func TestNewStillThereAndGone(t *testing.T) {
 	w.install("api", "web", "worker")
 	w.scale("web", 9)
 	w.at("2027-05-02 09:00", "to #deploys/\n|Drift in 1 of 3 releases.|New drift: apps/web",
-		"to #deploys/1|1 object, changed by kubectl-edit|spec.replicas was changed by kubectl-edit|wanted 3, found 9")
+		"to #deploys/1|1 object, changed by kubectl-edit|spec.replicas was changed by kubectl-edit|wanted 3, found 9|undo it: /flux drift NAMESPACE/NAME")
 	w.scale("api", 1)
 	w.restart()
 	w.at("2027-05-03 09:00", "New drift: apps/api\n|Still drifted: apps/web", "to #deploys/3|first seen 1d ago")

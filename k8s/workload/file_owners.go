@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,6 +34,9 @@ func (f *File) findSubjects() error {
 	for _, object := range f.Objects {
 		id := IDOf(object)
 		if ref := id.Ref(""); ref.Kind.IsFlux() && IDFor(ref) == id {
+			if id.Name == "" {
+				return fmt.Errorf("a %s has no metadata.name", ref.Kind)
+			}
 			subject, err := Decode("", object)
 			if err != nil {
 				return err

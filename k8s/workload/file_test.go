@@ -62,6 +62,7 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 		pod + "spec:\n\tnodeName: a\n": "not tabs",
 		strings.Replace(release, "kind: ", "kind:\u00a0", 1):                                                  "no-break spaces",
 		strings.Replace(release, "HelmRelease", "helmrelease", 1):                                             `no kind "helmrelease"`,
+		strings.Replace(release, "name: web", "nmae: web", 1):                                                 "a HelmRelease has no metadata.name",
 		strings.Replace(pod, "Pod", "Pods", 1):                                                                `v1 has no kind "Pods"`,
 		"[" + strings.Repeat(`{"apiVersion": "v1", "kind": "Pod"},`, workload.MaxFileObjects) + podJSON + "]": "more than 20000 objects",
 	} {

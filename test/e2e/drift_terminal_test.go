@@ -45,7 +45,7 @@ func TestDriftOfThousandsFitsSlack(t *testing.T) {
 	}
 	workspace := slackfake.New(t, slackfake.Options{Speedup: slackfake.Unhurried})
 	client, place := slack.New(workspace.ClientOptions()), message.Place{Channel: slackfake.Deploys}
-	for i, document := range report.Scheduled("daily", time.Now(), time.Now()) {
+	for i, document := range report.Scheduled("daily", "/flux", time.Now(), time.Now()) {
 		posted, err := client.Post(t.Context(), place, fmt.Sprint(i), document)
 		lab.Must(t, err)
 		place.Thread = posted.ID
