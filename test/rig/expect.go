@@ -3,6 +3,7 @@ package rig
 import (
 	"regexp"
 	"strings"
+	"testing"
 )
 
 // ExpectTold checks every card and reply that the bot has posted, in order, against one pattern each.
@@ -26,5 +27,13 @@ func (r *Rig) ExpectCard(thread int, texts ...string) {
 		if thread >= len(threads) || !strings.Contains(threads[thread].Text, text) {
 			r.t.Fatalf("card %d lacks %q:\n%s", thread, text, r.Slack.Transcript())
 		}
+	}
+}
+
+// showWarningsOnFailure gives a failed test the bot's last warnings, which often name the cause.
+func (r *Rig) showWarningsOnFailure() {
+	if test, is := r.t.(testing.TB); is && test.Failed() {
+		warnings := regexp.MustCompile(`.*"level":"(WARN|ERROR)".*`).FindAllString(r.Log(), -1)
+		test.Logf("the bot's last warnings:\n%s", strings.Join(warnings[max(0, len(warnings)-10):], "\n"))
 	}
 }

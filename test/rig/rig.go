@@ -106,6 +106,7 @@ func New(t lab.T, options Options) *Rig {
 	// A loaded machine must not make an acknowledgement late.
 	options.Slack.AckDeadline = cmp.Or(options.Slack.AckDeadline, time.Minute)
 	r.Slack = slackfake.New(t, options.Slack)
+	t.Cleanup(r.showWarningsOnFailure)
 	t.Cleanup(r.Stop)
 	if !options.Stopped {
 		r.Start()

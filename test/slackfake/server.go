@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"sync"
 	"time"
@@ -53,6 +52,7 @@ type Server struct {
 	options   Options
 	url       string
 	http      *http.Server
+	mux       *http.ServeMux
 	lifetime  context.Context
 	stop      context.CancelFunc
 	command   string
@@ -131,12 +131,13 @@ func Start(options Options) (*Server, error) {
 		changed:   make(chan struct{}),
 	}
 	s.lifetime, s.stop = context.WithCancel(context.Background())
-	s.http = &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
+	s.mux = s.routes()
+	s.http = &http.Server{Handler: s.mux, ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }() // ends with Close
 	return s, nil
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("POST /upload/{id}", s.serveUpload)
@@ -178,8 +179,23 @@ func (s *Server) ClientOptions() slack.Options {
 // Entrance serves the Web API at an address of its own, for one life of a bot. Once shut has returned, no call of that
 // life is left to take effect or to run a hook.
 func (s *Server) Entrance() (apiURL string, shut func()) {
-	entrance := httptest.NewServer(s.http.Handler)
-	return entrance.URL + "/api/", entrance.Close
+	defer s.lock()()
+	// It is a path and not a port, as slack-go uploads only to the API's own host.
+	path, open := "/"+s.nextID("L")+"/api/", true
+	var calls sync.RWMutex
+	s.mux.HandleFunc(path+"{method}", func(w http.ResponseWriter, r *http.Request) {
+		calls.RLock()
+		defer calls.RUnlock()
+		if !open {
+			panic(http.ErrAbortHandler)
+		}
+		s.serveAPI(w, r)
+	})
+	return s.url + path, func() {
+		calls.Lock()
+		defer calls.Unlock()
+		open = false
+	}
 }
 
 // Request is one call from the bot, whether or not it succeeded.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -122,6 +123,27 @@ func TestTheHookRunsBeforeTheBotHears(t *testing.T) {
 	_, _, err := api.PostMessageContext(ctx, slackfake.Deploys, say("card"), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
 	close(dead)
 	if !errors.Is(err, context.Canceled) || len(fake.Threads()) != 1 {
+		t.Errorf("got %v; Slack holds:\n%s", err, fake.Transcript())
+	}
+}
+
+func TestAShutEntranceHasNothingLeftToDo(t *testing.T) {
+	fake := slackfake.New(t, slackfake.Options{})
+	address, shut := fake.Entrance()
+	api, hooked := slack.New(slackfake.BotToken, slack.OptionAPIURL(address)), make(chan struct{})
+	var hookEnded atomic.Bool
+	fake.OnAccepted(func(slackfake.Message) {
+		close(hooked)
+		time.Sleep(50 * time.Millisecond)
+		hookEnded.Store(true)
+	})
+	go func() { _, _ = send(api, say("before")) }()
+	<-hooked
+	fake.OnAccepted(nil)
+	if shut(); !hookEnded.Load() {
+		t.Error("it was shut while a hook ran")
+	}
+	if _, err := send(api, say("after")); err == nil || len(fake.Threads()) != 1 {
 		t.Errorf("got %v; Slack holds:\n%s", err, fake.Transcript())
 	}
 }
