@@ -119,7 +119,7 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 		t.Errorf("requests: %v", r)
 	}
 
-	fake.Inject(slackfake.Fault{Kind: slackfake.RateLimit, RetryAfter: time.Hour})
+	fake.Inject(slackfake.Fault{Kind: slackfake.RateLimit, Method: postMethod, RetryAfter: time.Hour})
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	if _, err := client.Post(ctx, deploys, "later", stalled); !errors.Is(err, context.DeadlineExceeded) {
