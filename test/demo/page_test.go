@@ -83,6 +83,9 @@ func playTheOtherStories(b *browser) {
 	b.become(slackfake.Ana)
 	b.click(list+card, "Reset")
 	b.see(list+card, "has recovered")
+	if b.count(list+replies+`/article[contains(., "It failed after")]`) != 1 {
+		b.Error("the thread does not say, once, that the reset failed")
+	}
 
 	b.click("//aside", "A drift summary")
 	b.see(thread("daily"), "storefront")
