@@ -103,6 +103,12 @@ func (f *File) add(tree any, implied metaOf) error {
 		if err := checkKind(object); err != nil {
 			return err
 		}
+		// Such an object would match no other, and its evidence would be lost without a word.
+		for _, name := range []string{object.GetNamespace(), object.GetName()} {
+			if name != strings.TrimSpace(name) {
+				return fmt.Errorf("the metadata of a %s has spaces around %q", object.GetKind(), name)
+			}
+		}
 		straightenTimes(content)
 		f.keep(object)
 	}

@@ -63,6 +63,8 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 		strings.Replace(release, "kind: ", "kind:\u00a0", 1):                                                  "no-break spaces",
 		strings.Replace(release, "HelmRelease", "helmrelease", 1):                                             `no kind "helmrelease"`,
 		strings.Replace(release, "name: web", "nmae: web", 1):                                                 "a HelmRelease has no metadata.name",
+		strings.Replace(release, "name: web", `name: "web "`, 1):                                              `a HelmRelease has spaces around "web "`,
+		`{"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": " shop"}}`:                             `a Pod has spaces around " shop"`,
 		strings.Replace(pod, "Pod", "Pods", 1):                                                                `v1 has no kind "Pods"`,
 		"[" + strings.Repeat(`{"apiVersion": "v1", "kind": "Pod"},`, workload.MaxFileObjects) + podJSON + "]": "more than 20000 objects",
 	} {
