@@ -100,14 +100,8 @@ func (f *File) add(tree any, implied metaOf) error {
 	case isObject:
 		object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), implied.apiVersion))
 		object.SetKind(cmp.Or(object.GetKind(), implied.kind))
-		if err := checkKind(object); err != nil {
+		if err := cmp.Or(checkKind(object), checkNames(object)); err != nil {
 			return err
-		}
-		// Such an object would match no other, and its evidence would be lost without a word.
-		for _, name := range []string{object.GetNamespace(), object.GetName()} {
-			if name != strings.TrimSpace(name) {
-				return fmt.Errorf("the metadata of a %s has spaces around %q", object.GetKind(), name)
-			}
 		}
 		straightenTimes(content)
 		f.keep(object)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -64,6 +65,16 @@ func checkKind(object *unstructured.Unstructured) error {
 	builtIn := kind.Version == "v1" && (kind.Group == "" || kind.Group == "apps" || kind.Group == "batch")
 	if only != "" && kind.Kind != only || builtIn && !scheme.Scheme.Recognizes(kind) {
 		return fmt.Errorf("%s has no kind %q", object.GetAPIVersion(), kind.Kind)
+	}
+	return nil
+}
+
+// checkNames refuses spaces around a name or namespace, whose object would match no other and be lost as evidence.
+func checkNames(object *unstructured.Unstructured) error {
+	for _, name := range []string{object.GetNamespace(), object.GetName()} {
+		if name != strings.TrimSpace(name) {
+			return fmt.Errorf("the metadata of a %s has spaces around %q", object.GetKind(), name)
+		}
 	}
 	return nil
 }
